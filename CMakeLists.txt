@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.22)
+project(lyre VERSION 0.1.0 LANGUAGES C CXX)
+
+option(LYRE_CUDA "Build the GPU sampler when a CUDA compiler is found" ON)
+option(LYRE_TESTS "Build the tests" ON)
+option(LYRE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/Compiler.cmake)
+include(cmake/Module.cmake)
+
+# In the order of their dependencies.
+foreach(module src/core comm sampler sampler/cpu sampler/cuda src/corpus src/store src/train src/cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${module}/CMakeLists.txt)
+    add_subdirectory(${module})
+  endif()
+endforeach()
+
+if(LYRE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

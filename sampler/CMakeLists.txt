@@ -1,0 +1,1 @@
+lyre_module(sampler PUBLIC lyre_core)

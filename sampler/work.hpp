@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/count_rows.hpp"
+#include "core/shard.hpp"
+#include "core/types.hpp"
+
+namespace lyre {
+
+/// What one call of a kernel samples: the tokens of these words in the documents of one round.
+struct Batch {
+  std::uint32_t round = 0;
+  /// In the order of their rows. Words that the shard lacks are allowed.
+  std::vector<WordId> words;
+};
+
+/// A shard cut into batches by a schedule. Each token is in exactly one batch, and a word in at most one
+/// batch of a round. Every sweep samples all the batches, in this order.
+struct Work {
+  const Shard* shard = nullptr;  ///< Outlives the kernel.
+  std::uint32_t topics = 0;
+  std::size_t vocabulary_size = 0;  ///< V, unused words included.
+  std::uint32_t rounds = 1;
+  std::vector<Batch> batches;
+
+  /// The round of a document, counted within the shard.
+  [[nodiscard]] std::uint32_t round_of(std::size_t document) const { return document % rounds; }
+};
+
+/// The shard's own counts: for each list of words, a row for each word. No word may be listed twice.
+std::vector<CountRows> count_word_topics(const Shard& shard, std::span<const Topic> assignments,
+                                         std::uint32_t topics, std::size_t vocabulary_size,
+                                         std::span<const std::span<const WordId>> word_lists);
+
+}  // namespace lyre

@@ -1,0 +1,5 @@
+find_package(fmt REQUIRED)
+
+lyre_module(core PUBLIC fmt::fmt)
+target_include_directories(lyre_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_definitions(lyre_core PRIVATE LYRE_VERSION="${PROJECT_VERSION}")

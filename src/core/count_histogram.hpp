@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "core/types.hpp"
+
+namespace lyre {
+
+/// For each topic, how many cells of a count table hold each value above zero. The likelihood and the
+/// priors' updates need nothing more of a table, and whole numbers add up the same in any order.
+class CountHistogram {
+ public:
+  /// Counts below this are kept in an array, the rare larger ones in a map.
+  static constexpr Count kSmallCounts = 32;
+
+  explicit CountHistogram(std::uint32_t topics)
+      : small_(static_cast<std::size_t>(topics) * kSmallCounts), large_(topics) {}
+
+  [[nodiscard]] std::uint32_t topics() const { return static_cast<std::uint32_t>(large_.size()); }
+
+  void add(Topic topic, Count count, std::uint64_t cells = 1) {
+    if (count < kSmallCounts) {
+      small_[(static_cast<std::size_t>(topic) * kSmallCounts) + count] += cells;
+    } else {
+      large_[topic][count] += cells;
+    }
+  }
+
+  /// Calls visit(Count, cells) for each count above zero that a topic has, in rising order.
+  template <typename Visit>
+  void for_each(Topic topic, Visit visit) const {
+    for (Count count = 1; count < kSmallCounts; ++count) {
+      const std::uint64_t cells = small_[(static_cast<std::size_t>(topic) * kSmallCounts) + count];
+      if (cells != 0) visit(count, cells);
+    }
+    for (const auto& [count, cells] : large_[topic]) visit(count, cells);
+  }
+
+ private:
+  std::vector<std::uint64_t> small_;
+  std::vector<std::map<Count, std::uint64_t>> large_;
+};
+
+}  // namespace lyre

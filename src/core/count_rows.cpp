@@ -1,0 +1,106 @@
+#include "core/count_rows.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace lyre {
+
+CountRows::CountRows(std::uint32_t topics) : CountRows(topics, {0}, {}) {}
+
+CountRows::CountRows(std::uint32_t topics, std::vector<std::uint64_t> offsets, std::vector<Unit> units)
+    : topics_(topics),
+      topic_bits_(static_cast<unsigned>(std::bit_width(std::max(topics, 1U) - 1))),
+      offsets_(std::move(offsets)),
+      units_(std::move(units)) {}
+
+CountRows CountRows::zeros(std::uint32_t topics, std::size_t rows) {
+  return {topics, std::vector<std::uint64_t>(rows + 1), {}};
+}
+
+std::uint64_t CountRows::nonzeros() const {
+  std::uint64_t last_units = 0;
+  for (const Unit unit : units_) last_units += unit < kMoreFollows ? 1 : 0;
+  return last_units;
+}
+
+bool CountRows::well_formed() const {
+  constexpr unsigned kMostUnitsInEntry = 4;
+  if (topics_ == 0 || topics_ > kMaxTopics || offsets_.empty() || offsets_.front() != 0 ||
+      offsets_.back() != units_.size() || !std::is_sorted(offsets_.begin(), offsets_.end())) {
+    return false;
+  }
+  for (std::size_t row = 0; row < rows(); ++row) {
+    unsigned open_units = 0;
+    for (const Unit unit : units(row)) {
+      open_units = unit >= kMoreFollows ? open_units + 1 : 0;
+      if (open_units == kMostUnitsInEntry) return false;
+    }
+    if (open_units != 0) return false;
+    std::uint32_t lowest_allowed = 0;
+    bool valid = true;
+    for_each(row, [&](Topic topic, Count count) {
+      valid = valid && topic >= lowest_allowed && topic < topics_ && count != 0;
+      lowest_allowed = topic + 1U;
+    });
+    if (!valid) return false;
+  }
+  return true;
+}
+
+void CountRows::append(const CountRows& source, std::size_t first, std::size_t last) {
+  const std::uint64_t begin = source.offsets_[first];
+  const std::uint64_t shift = units_.size() - begin;
+  const std::span<const Unit> copied = source.units().subspan(begin, source.offsets_[last] - begin);
+  units_.insert(units_.end(), copied.begin(), copied.end());
+  for (std::size_t row = first; row < last; ++row) offsets_.push_back(source.offsets_[row + 1] + shift);
+}
+
+void CountRows::append_sum(const CountRows& left, std::size_t left_row, const CountRows& right,
+                           std::size_t right_row, Count sign) {
+  const std::span<const Unit> left_units = left.units(left_row);
+  const Unit* unread = left_units.data();
+  const Unit* const end = unread + left_units.size();
+  right.for_each(right_row, [&](Topic topic, Count change) {
+    Count count = sign * change;
+    while (unread != end) {
+      const Unit* after = unread;
+      const Entry entry = left.read_entry(after);
+      if (entry.topic > topic) break;
+      unread = after;
+      if (entry.topic == topic) {
+        count += entry.count;
+        break;
+      }
+      push(entry.topic, entry.count);
+    }
+    if (count != 0) push(topic, count);
+  });
+  units_.insert(units_.end(), unread, end);
+  end_row();
+}
+
+void CountRows::reserve(std::size_t rows, std::size_t units) {
+  offsets_.reserve(rows + 1);
+  units_.reserve(units);
+}
+
+void CountRows::clear() {
+  offsets_.assign(1, 0);
+  units_.clear();
+}
+
+CountRows sum_rows(const CountRows& left, const CountRows& right, Count sign) {
+  CountRows sum(left.topics());
+  sum.reserve(left.rows(), std::max(left.units().size(), right.units().size()));
+  for (std::size_t row = 0; row < left.rows(); ++row) sum.append_sum(left, row, right, row, sign);
+  return sum;
+}
+
+void add_column_sums(const CountRows& rows, TopicTotals& totals) {
+  for (std::size_t row = 0; row < rows.rows(); ++row) {
+    rows.for_each(row, [&](Topic topic, Count count) { totals[topic] += count; });
+  }
+}
+
+}  // namespace lyre

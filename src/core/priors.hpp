@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <numeric>
+#include <vector>
+
+namespace lyre {
+
+/// LDA's Dirichlet priors.
+struct Priors {
+  std::vector<double> alpha;  ///< On a document's topics, one for each topic.
+  double beta = 0;            ///< On a topic's words, the same for each word.
+
+  [[nodiscard]] std::uint32_t topics() const { return static_cast<std::uint32_t>(alpha.size()); }
+  [[nodiscard]] double alpha_sum() const { return std::accumulate(alpha.begin(), alpha.end(), 0.0); }
+
+  bool operator==(const Priors&) const = default;
+};
+
+/// The range of each prior, inside which the samplers' single-precision products neither underflow nor
+/// overflow.
+inline constexpr double kMinPrior = 1e-9;
+inline constexpr double kMaxPrior = 1e6;
+
+}  // namespace lyre

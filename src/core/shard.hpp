@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/types.hpp"
+
+namespace lyre {
+
+/// One rank's documents: a contiguous range of the corpus, with ranks in order. It may be empty, and
+/// so may any document.
+struct Shard {
+  DocumentId first_document = 0;
+  /// Document d holds the tokens from offsets[d] to offsets[d + 1].
+  std::vector<std::uint64_t> offsets{0};
+  /// Each token's word, in the order of the input.
+  std::vector<WordId> words;
+
+  [[nodiscard]] std::size_t documents() const { return offsets.size() - 1; }
+  [[nodiscard]] std::size_t tokens() const { return words.size(); }
+  [[nodiscard]] std::size_t length(std::size_t document) const {
+    return offsets[document + 1] - offsets[document];
+  }
+  [[nodiscard]] std::span<const WordId> document(std::size_t document) const {
+    return std::span(words).subspan(offsets[document], length(document));
+  }
+
+  /// Makes a document of the words added since the last call.
+  void end_document() { offsets.push_back(words.size()); }
+};
+
+/// How often each of the vocabulary's words occurs in the shard.
+inline std::vector<std::uint64_t> word_frequencies(const Shard& shard, std::size_t vocabulary_size) {
+  std::vector<std::uint64_t> frequencies(vocabulary_size);
+  for (const WordId word : shard.words) ++frequencies[word];
+  return frequencies;
+}
+
+}  // namespace lyre

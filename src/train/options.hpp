@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace lyre {
+
+enum class ScheduleKind : std::uint8_t { kRtt, kLgs, kAllreduce };
+enum class OrderChoice : std::uint8_t { kAuto, kWord, kDocument };
+enum class InitChoice : std::uint8_t { kAuto, kUniform };
+enum class DeviceChoice : std::uint8_t { kAuto, kCpu, kCuda };
+
+/// The `model` section of the config. An empty optional is `auto`.
+struct ModelOptions {
+  std::uint32_t topics = 100;
+  std::optional<std::vector<double>> alpha;  ///< One for each topic.
+  std::optional<double> beta;
+};
+
+/// Either a time or a number of iterations; the other is zero.
+struct Interval {
+  double seconds = 0;
+  std::uint64_t iterations = 0;
+};
+
+/// The `train` section of the config. An empty optional is `auto`.
+struct TrainOptions {
+  std::uint64_t iterations = 200;
+  ScheduleKind schedule = ScheduleKind::kRtt;
+  std::uint32_t rounds = 1;
+  std::uint32_t slices = 2;
+  OrderChoice order = OrderChoice::kAuto;
+  InitChoice init = InitChoice::kAuto;
+  std::optional<int> threads;
+  DeviceChoice device = DeviceChoice::kAuto;
+  std::optional<std::uint64_t> device_memory;  ///< Bytes.
+  std::uint64_t seed = 1;
+  std::uint64_t evaluate_every = 10;  ///< 0 evaluates the last iteration only.
+  Interval checkpoint_every{.seconds = 600};
+};
+
+}  // namespace lyre

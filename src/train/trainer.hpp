@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "comm/communicator.hpp"
+#include "core/count_rows.hpp"
+#include "core/priors.hpp"
+#include "core/shard.hpp"
+#include "train/options.hpp"
+
+namespace lyre {
+
+/// The joint log-likelihood log p(w, z), in its two parts.
+struct Likelihood {
+  double words = 0;
+  double documents = 0;
+  double per_token = 0;
+};
+
+/// One row of the trace; the same on every rank.
+struct IterationReport {
+  std::uint64_t iteration = 0;
+  double train_seconds = 0;  ///< Cumulative.
+  double tokens_per_second = 0;
+  double compute_seconds = 0;
+  double wait_seconds = 0;
+  std::uint64_t bytes_sent = 0;
+  std::uint64_t model_nonzeros = 0;
+  std::optional<Likelihood> likelihood;
+};
+
+/// All that a chain needs to go on from the end of an iteration.
+struct ChainState {
+  std::uint64_t iteration = 0;
+  double train_seconds = 0;
+  Priors priors;            ///< As stated or learned, never as eased by the warm-up.
+  Assignments assignments;  ///< Of this rank's shard.
+};
+
+/// Where a job samples; the same on every rank.
+struct Placement {
+  int threads = 1;  ///< The most that any rank has.
+  bool uses_gpu = false;
+  std::vector<std::string> notes;     ///< What was chosen, a line each.
+  std::vector<std::string> warnings;  ///< Such as threads bound to too few cores.
+};
+
+/// How many threads this rank runs: as stated, or its share of the cores that it may use. Collective.
+int choose_threads(Communicator& world, std::optional<int> stated);
+
+/// One LDA chain over the ranks of a job. Every call is collective unless it is const.
+class Trainer {
+ public:
+  /// `frequencies` has each word's tokens in the whole corpus. It and the shard outlive the trainer.
+  Trainer(Communicator& world, const Shard& shard, std::span<const std::uint64_t> frequencies,
+          const ModelOptions& model, const TrainOptions& options, std::optional<ChainState> resumed = {});
+  Trainer(const Trainer&) = delete;
+  Trainer& operator=(const Trainer&) = delete;
+  Trainer(Trainer&&) = delete;
+  Trainer& operator=(Trainer&&) = delete;
+  ~Trainer();
+
+  /// Samples every token once.
+  IterationReport step(bool evaluate);
+
+  [[nodiscard]] std::uint64_t iteration() const;
+  [[nodiscard]] const Priors& priors() const;
+  [[nodiscard]] const Placement& placement() const;
+  [[nodiscard]] ChainState state() const;
+  /// Exact, and the same on every rank.
+  [[nodiscard]] TopicTotals totals() const;
+  [[nodiscard]] std::uint64_t peak_device_bytes() const;  ///< This rank's.
+
+  /// Calls visit(words, rows) for each slice of the word-topic table that this rank owns. Over all ranks,
+  /// each word that occurs is visited once.
+  void visit_owned_rows(const std::function<void(std::span<const WordId>, const CountRows&)>& visit);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace lyre

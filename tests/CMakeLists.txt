@@ -1,0 +1,49 @@
+find_package(Catch2 REQUIRED)
+find_package(MPI REQUIRED COMPONENTS C)
+
+# Tests spend their time in the library, and compile several times faster unoptimised.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
+
+add_library(lyre_test_support STATIC support/main.cpp)
+target_include_directories(lyre_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(lyre_test_support PUBLIC Catch2::Catch2 lyre_core)
+
+# lyre_tests(FOLDER LIBRARIES targets... [RANKS counts...])
+#
+# Builds FOLDER/*.cpp as one program. Its cases run in one process; those tagged [ranks] also run
+# under mpirun, on each of RANKS.
+function(lyre_tests folder)
+  cmake_parse_arguments(arg "" "" "LIBRARIES;RANKS" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(test_${folder} ${sources})
+  target_link_libraries(test_${folder} PRIVATE lyre_test_support ${arg_LIBRARIES})
+
+  add_test(NAME ${folder} COMMAND test_${folder})
+  set(names ${folder})
+  foreach(ranks IN LISTS arg_RANKS)
+    add_test(NAME ${folder}_on_${ranks}_ranks
+             COMMAND ${MPIEXEC_EXECUTABLE} -np ${ranks} --oversubscribe --bind-to none
+                     $<TARGET_FILE:test_${folder}> [ranks])
+    list(APPEND names ${folder}_on_${ranks}_ranks)
+  endforeach()
+  set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1
+                  OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive ASAN_OPTIONS=detect_leaks=0)
+  set_tests_properties(${names} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
+endfunction()
+
+lyre_tests(core LIBRARIES lyre_core)
+
+lyre_tests(comm LIBRARIES lyre_comm RANKS 1 2 3 5)
+
+lyre_tests(cpu LIBRARIES lyre_cpu)
+
+lyre_tests(cuda LIBRARIES lyre_cuda lyre_cpu)
+
+lyre_tests(corpus LIBRARIES lyre_corpus lyre_comm RANKS 3)
+
+lyre_tests(store LIBRARIES lyre_store)
+
+lyre_tests(train LIBRARIES lyre_train RANKS 2 3 5)
