@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+
+#include "corpus/corpus.hpp"
+#include "train/options.hpp"
+
+namespace lyre {
+
+/// Every setting of a run. Its paths are absolute, or empty where they were not given.
+struct Config {
+  CorpusOptions corpus;
+  ModelOptions model;
+  TrainOptions train;
+  std::filesystem::path output;
+};
+
+/// The defaults, then `file` unless it is empty, then each `key=value` of `overrides`. Anything wrong is an
+/// InputError that names the key and where it was set. No key is required here: see require_setting.
+Config load_config(const std::filesystem::path& file, std::span<const std::string> overrides);
+
+/// The same from a command line, `[CONFIG.yaml] [key=value ...]`.
+Config load_config(std::span<const std::string> arguments);
+
+/// Throws an InputError that says how to set `key`, such as "corpus.path" or "output", if `value` is empty.
+void require_setting(const std::filesystem::path& value, const std::string& key);
+
+/// Every setting, as YAML that loads to the same Config from any folder.
+std::string to_yaml(const Config& config);
+
+}  // namespace lyre
