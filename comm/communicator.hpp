@@ -13,6 +13,8 @@ namespace lyre {
 
 using Bytes = std::vector<std::byte>;
 
+class Transport;
+
 enum class Reduction : std::uint8_t { kSum, kMin, kMax };
 
 /// The ranks of a job, and the blocking exchanges that set-up and saving need. Every rank makes the same
@@ -37,6 +39,8 @@ class Communicator {
   /// Among the ranks on this host.
   [[nodiscard]] int local_rank() const;
   [[nodiscard]] int local_size() const;
+  /// The ranks on this host, rising.
+  [[nodiscard]] const std::vector<int>& local_ranks() const;
 
   void barrier();
   /// In place; every rank gets the same bits.
@@ -64,6 +68,16 @@ class Communicator {
   /// other exception the rest may be waiting, and only abort() frees them.
   [[nodiscard]] bool failure_agreed() const;
   [[noreturn]] void abort(int exit_status);
+
+  /// From now on, a wait in which nothing moves for this long throws an Error that names the awaited rank.
+  /// Zero, as at the start, waits for ever.
+  void set_timeout(double seconds);
+  /// By this rank, since it joined the job.
+  [[nodiscard]] std::uint64_t bytes_sent() const;
+  [[nodiscard]] double seconds_waited() const;
+
+  /// What collectives are built on. A job of one rank has none.
+  [[nodiscard]] Transport& transport();
 
  private:
   struct State;
