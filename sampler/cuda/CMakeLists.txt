@@ -1,0 +1,1 @@
+lyre_module(cuda PUBLIC lyre_sampler)

@@ -1,0 +1,17 @@
+// Stands in for the GPU sampler in a build without CUDA.
+
+#include "cuda/cuda_kernel.hpp"
+#include "lyre/error.hpp"
+
+namespace lyre {
+
+GpuSurvey survey_gpus() { return {.gpus = {}, .why_none = "this build of Lyre has no CUDA support"}; }
+
+bool built_with_cuda() { return false; }
+
+std::unique_ptr<Kernel> make_cuda_kernel(const Work& /*work*/, std::span<const Topic> /*start*/,
+                                         const CudaOptions& /*options*/) {
+  throw InputError("cannot use a GPU: " + survey_gpus().why_none);
+}
+
+}  // namespace lyre
