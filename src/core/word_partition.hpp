@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "core/deal.hpp"
 #include "core/types.hpp"
 
 namespace lyre {
@@ -15,7 +16,8 @@ namespace lyre {
 /// Words that never occur have no row. Every rank computes the same partition from the same frequencies.
 class WordPartition {
  public:
-  WordPartition(std::span<const std::uint64_t> frequencies, int ranks, int slices);
+  WordPartition(std::span<const std::uint64_t> frequencies, int ranks, int slices)
+      : ranks_(ranks), slices_(slices), parts_(deal(frequencies, static_cast<std::size_t>(ranks) * slices)) {}
 
   [[nodiscard]] int ranks() const { return ranks_; }
   [[nodiscard]] int slices() const { return slices_; }

@@ -1,0 +1,175 @@
+#include "cpu/cell_sampler.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/cell_sampler.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "cpu/proposals-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace lyre::cpu::HWY_NAMESPACE {
+
+/// One draw is a long chain of dependent steps, so a processor that does one at a time is mostly idle.
+/// This takes a token from each of several lanes, with no word or document in common, and makes their
+/// proposals together. They are then accepted one by one against the true topic totals, which makes the
+/// result that of sampling them in sequence.
+template <typename Rows>
+class CellSampler {
+ public:
+  CellSampler(const Cell& cell, Rows& rows, Workspace& workspace)
+      : cell_(cell), rows_(rows), workspace_(workspace), scales_(workspace.scales) {}
+
+  void run() {
+    std::size_t active = 0;
+    for (std::size_t index = 0; index < kLanes; ++index) {
+      Lane& lane = workspace_.lanes[index];
+      if (lane.start(cell_.stretches[index], cell_.tokens.runs, cell_.strands[index], scales_)) {
+        lanes_[active++] = &lane;
+      }
+      workspace_.running_sums[index].resize(scales_.topics() + kBlock);
+      tokens_[index].proposal.sums.use(workspace_.running_sums[index].data());
+    }
+    const std::uint32_t* inner_rows = cell_.tokens.inner_rows.data();
+    Topic* topics = cell_.tokens.topics.data();
+    const Random random = cell_.random;
+
+    while (active > 0) {
+      Token* end = tokens_.data();
+      for (std::size_t index = 0; index < active; ++index) {
+        Lane& lane = *lanes_[index];
+        const std::uint32_t inner_row = inner_rows[lane.token];
+        if (HWY_UNLIKELY(std::exchange(busy(inner_row), true))) continue;  // This lane waits a turn.
+        Proposal<Rows>::prefetch(rows_, inner_rows + lane.token);
+        Token& token = *end++;
+        token.lane = &lane;
+        token.bits = random.at(lane.token);
+        token.proposal.inner_row = inner_row;
+        token.proposal.current = topics[lane.token];
+        token.proposal.take(rows_, lane.row, scales_);
+      }
+      for (Token* token = tokens_.data(); token != end; ++token) {
+        token->proposal.weigh(rows_, token->lane->row, scales_, unit_float(token->bits));
+      }
+      bool bounds_stale = false;
+      for (Token* token = tokens_.data(); token != end; ++token) {
+        Lane& lane = *token->lane;
+        const Topic topic = topics[lane.token] = token->chosen = decide(*token);
+        bounds_stale |= token->proposal.put(topic, rows_, lane.row, scales_);
+        busy(token->proposal.inner_row) = false;
+        if (HWY_UNLIKELY(!lane.advance(scales_))) {
+          active = std::remove(lanes_.begin(), lanes_.begin() + active, &lane) - lanes_.begin();
+        }
+      }
+      if (HWY_UNLIKELY(bounds_stale)) renew_bounds(end);
+    }
+  }
+
+ private:
+  struct Token {
+    Proposal<Rows> proposal;
+    Lane* lane = nullptr;
+    std::uint64_t bits = 0;
+    Topic chosen = 0;
+  };
+
+  /// Rows that share a flag only make a lane wait when it need not.
+  HWY_INLINE bool& busy(std::uint32_t inner_row) { return busy_[inner_row % busy_.size()]; }
+
+  HWY_INLINE bool accept(const Token& token, Topic& topic) {
+    topic = token.proposal.picked(rows_, token.lane->row, scales_, token.bits);
+    return scales_.accepts(topic, token.proposal.current, unit_float(token.bits >> 32U));
+  }
+
+  HWY_INLINE Topic decide(Token& token) {
+    Topic topic = 0;
+    return HWY_LIKELY(accept(token, topic)) ? topic : decide_after_rejection(token);
+  }
+
+  HWY_NOINLINE Topic decide_after_rejection(Token& token) {
+    // Only nearly empty topics have loose bounds. Any exact draw may follow a rejection, so where those
+    // take most of the proposals, the plain formula ends the search.
+    constexpr int kMostProposals = 8;
+    Random random(token.bits, Purpose::kSampling);
+    for (int proposals = 1; proposals < kMostProposals; ++proposals) {
+      token.bits = random.next();
+      token.proposal.pick(unit_float(token.bits));
+      if (Topic topic = 0; accept(token, topic)) return topic;
+    }
+    token.proposal.forget_pick();
+    return draw_plainly(token, random.uniform());
+  }
+
+  Topic draw_plainly(const Token& token, double uniform) {
+    const CellPriors& priors = scales_.priors();
+    std::vector<double>& weights = workspace_.exact_weights;
+    weights.assign(priors.inner.begin(),
+                   priors.inner.begin() + static_cast<std::ptrdiff_t>(scales_.topics()));
+    token.proposal.for_each_other_token(rows_, [&](Topic topic, Count count) { weights[topic] += count; });
+    for (std::size_t index = 0; index < weights.size(); ++index) {
+      const auto topic = static_cast<Topic>(index);
+      const std::int64_t total = scales_.total(topic) - (topic == token.proposal.current ? 1 : 0);
+      weights[topic] *= (token.lane->row.count(topic) + static_cast<double>(priors.outer[topic])) /
+                        (static_cast<double>(total) + priors.beta_sum);
+    }
+    std::partial_sum(weights.begin(), weights.end(), weights.begin());
+    const auto drawn = std::upper_bound(weights.begin(), weights.end() - 1, uniform * weights.back());
+    return static_cast<Topic>(drawn - weights.begin());
+  }
+
+  HWY_NOINLINE void renew_bounds(const Token* end) {
+    for (const Token* token = tokens_.data(); token != end; ++token) {
+      for (const Topic topic : {token->proposal.current, token->chosen}) {
+        if (!scales_.too_tight(topic) && !scales_.too_loose(topic)) continue;
+        const float old_token_mass = scales_[topic].token_mass;
+        scales_.renew(topic);
+        for (Lane& lane : workspace_.lanes) lane.row.rescale(topic, old_token_mass, scales_);
+      }
+    }
+  }
+
+  std::array<Token, kLanes> tokens_{};
+  std::array<Lane*, kLanes> lanes_{};
+  std::array<bool, 2048> busy_{};
+  const Cell& cell_;
+  Rows& rows_;
+  Workspace& workspace_;
+  TopicScales& scales_;
+};
+
+template <std::size_t kKind = 0>
+void sample_kind_of_tile(const Cell& cell, Workspace& workspace) {
+  if (auto* rows = std::get_if<kKind>(&cell.tile)) {
+    CellSampler(cell, *rows, workspace).run();
+  } else if constexpr (kKind + 1 < std::variant_size_v<Tile>) {
+    sample_kind_of_tile<kKind + 1>(cell, workspace);
+  }
+}
+
+// Highway's dispatch table needs external linkage, and a function that is no template.
+// NOLINTBEGIN(misc-use-internal-linkage)
+void sample_cell_for_target(const Cell& cell, Workspace& workspace) { sample_kind_of_tile(cell, workspace); }
+std::int64_t compiled_target() { return HWY_TARGET; }
+// NOLINTEND(misc-use-internal-linkage)
+
+}  // namespace lyre::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lyre::cpu {
+
+HWY_EXPORT(sample_cell_for_target);
+HWY_EXPORT(compiled_target);
+
+void sample_cell(const Cell& cell, Workspace& workspace) {
+  HWY_DYNAMIC_DISPATCH(sample_cell_for_target)(cell, workspace);
+}
+
+std::int64_t chosen_target() { return HWY_DYNAMIC_DISPATCH(compiled_target)(); }
+
+}  // namespace lyre::cpu
+#endif

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/count_rows.hpp"
+#include "cpu/huge_vector.hpp"
+#include "cpu/sparse_rows.hpp"
+
+namespace lyre::cpu {
+
+/// A 16-bit count for every topic, padded to whole blocks. With few topics, reading all of them in order
+/// is quicker than looking up the ones that occur.
+class DenseRows {
+ public:
+  using Cell = std::uint16_t;
+
+  void assign(const CountRows& rows) {
+    topics_ = rows.topics();
+    stride_ = (topics_ + kBlock - 1) / kBlock * kBlock;
+    cells_.assign(rows.rows() * stride_, 0);
+    for (std::uint32_t row = 0; row < rows.rows(); ++row) {
+      rows.for_each(row, [&](Topic topic, Count count) { cells(row)[topic] = static_cast<Cell>(count); });
+    }
+  }
+
+  [[nodiscard]] CountRows packed() const {
+    CountRows packed(topics_);
+    for (std::uint32_t row = 0; row < rows(); ++row) {
+      for_each(row, [&](Topic topic, Count count) { packed.push(topic, count); });
+      packed.end_row();
+    }
+    return packed;
+  }
+
+  [[nodiscard]] std::size_t rows() const { return cells_.size() / stride_; }
+  [[nodiscard]] std::size_t stride() const { return stride_; }
+  [[nodiscard]] Cell* cells(std::uint32_t row) { return cells_.data() + (row * stride_); }
+
+  template <typename Visit>
+  void for_each(std::uint32_t row, Visit visit) const {
+    for (std::uint32_t topic = 0; topic < topics_; ++topic) {
+      if (const Count count = cells_[(row * stride_) + topic]; count != 0)
+        visit(static_cast<Topic>(topic), count);
+    }
+  }
+
+ private:
+  std::uint32_t topics_ = 0;
+  std::size_t stride_ = kBlock;
+  HugeVector<Cell> cells_;
+};
+
+}  // namespace lyre::cpu

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <sys/mman.h>
+
+#include <cstddef>
+#include <new>
+#include <vector>
+
+namespace lyre::cpu {
+
+/// Aligns to cache lines, and asks for huge pages for large arrays: rows are read at random, and with
+/// small pages nearly every read would miss the TLB.
+template <typename T>
+struct HugePageAllocator {
+  using value_type = T;
+
+  HugePageAllocator() = default;
+  template <typename Other>
+  explicit HugePageAllocator(const HugePageAllocator<Other>& /*other*/) {}
+
+  T* allocate(std::size_t count) {
+    const std::size_t bytes = count * sizeof(T);
+    void* memory = ::operator new(bytes, alignment(bytes));
+#ifdef MADV_HUGEPAGE
+    if (bytes >= kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);  // Only a hint, so failure is harmless.
+#endif
+    return static_cast<T*>(memory);
+  }
+  void deallocate(T* memory, std::size_t count) { ::operator delete(memory, alignment(count * sizeof(T))); }
+
+  bool operator==(const HugePageAllocator&) const = default;
+
+ private:
+  static constexpr std::size_t kHugePage = std::size_t{2} << 20U;
+  static constexpr std::size_t kCacheLine = 64;
+  static std::align_val_t alignment(std::size_t bytes) {
+    return std::align_val_t{bytes >= kHugePage ? kHugePage : kCacheLine};
+  }
+};
+
+template <typename T>
+using HugeVector = std::vector<T, HugePageAllocator<T>>;
+
+}  // namespace lyre::cpu

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "core/types.hpp"
+#include "cpu/cell.hpp"
+
+namespace lyre::cpu {
+
+/// Topics in a group; masses are summed by group so that a draw need not scan every topic.
+inline constexpr std::size_t kGroup = 64;
+
+/// The factor 1 / (n_k + V beta), the only part of a draw that tokens of different words and documents
+/// share.
+///
+/// Draws are proposed with an upper bound on it, 1 / (floor_k + V beta) for a floor a little under n_k, and
+/// accepted with the ratio of the true factor to the bound. That is rejection sampling, so the result is
+/// exact; under one proposal in a hundred fails. In return the bound stands still while n_k wanders, and
+/// several tokens can be worked on at once.
+class TopicScales {
+ public:
+  struct Scale {
+    float bound;
+    float empty_weight;  ///< outer_prior_k * bound: the weight of a topic that the outer row lacks.
+    float token_mass;    ///< inner_prior_k * bound: what a token of the outer row adds to the prior's bucket.
+    std::int32_t excess;  ///< n_k - floor_k.
+  };
+
+  void reset(const CellPriors& priors, const TopicTotals& totals) {
+    priors_ = &priors;
+    floors_ = totals;
+    scales_.assign(totals.size() + 1, {});
+    scales_.back() = {.bound = 1, .empty_weight = 0, .token_mass = 0, .excess = kNeverAccepted};
+    smoothing_by_group_.assign((totals.size() + kGroup - 1) / kGroup, 0);
+    smoothing_ = 0;
+    for (std::size_t topic = 0; topic < totals.size(); ++topic) renew(static_cast<Topic>(topic));
+  }
+
+  [[nodiscard]] std::size_t topics() const { return floors_.size(); }
+  [[nodiscard]] const CellPriors& priors() const { return *priors_; }
+  [[nodiscard]] const Scale& operator[](Topic topic) const { return scales_[topic]; }
+  [[nodiscard]] std::int64_t total(Topic topic) const { return floors_[topic] + scales_[topic].excess; }
+
+  /// The mass of the product of the two priors, for one topic, by group, and in all.
+  [[nodiscard]] double smoothing(Topic topic) const {
+    return static_cast<double>(priors_->inner[topic]) * scales_[topic].empty_weight;
+  }
+  [[nodiscard]] const std::vector<double>& smoothing_by_group() const { return smoothing_by_group_; }
+  [[nodiscard]] double smoothing() const { return smoothing_; }
+
+  /// Whether to accept a proposal for a token that is now in `current`; `uniform` is in [0, 1).
+  [[nodiscard]] bool accepts(Topic proposed, Topic current, float uniform) const {
+    const Scale& scale = scales_[proposed];
+    const auto excess = static_cast<float>(scale.excess - (proposed == current ? 1 : 0));
+    // Adding the smallest step keeps a uniform of 0 from accepting the topic that marks spare slots.
+    return (uniform + 0x1p-25F) * (1 + (excess * scale.bound)) <= 1;
+  }
+
+  /// Moves a token, and says whether either bound should be renewed before the next proposals.
+  bool move(Topic from, Topic to) {
+    --scales_[from].excess;
+    ++scales_[to].excess;
+    return too_tight(from) || too_loose(to);
+  }
+
+  /// Whether one token from each lane could take n_k under its floor.
+  [[nodiscard]] bool too_tight(Topic topic) const {
+    return scales_[topic].excess < kLanesInFlight && floors_[topic] > 0;
+  }
+  [[nodiscard]] bool too_loose(Topic topic) const {
+    return static_cast<float>(scales_[topic].excess - (4 * kLanesInFlight)) * scales_[topic].bound >
+           2 * kSlack;
+  }
+
+  /// Sets a topic's floor a little under its total.
+  void renew(Topic topic) {
+    const std::int64_t tokens = total(topic);
+    const double slack = std::min(kSlack * (static_cast<double>(tokens) + priors_->beta_sum), kMostSlack);
+    const std::int64_t excess = std::min(tokens, (2 * kLanesInFlight) + static_cast<std::int64_t>(slack));
+    floors_[topic] = tokens - excess;
+    const auto bound = static_cast<float>(1 / (static_cast<double>(floors_[topic]) + priors_->beta_sum));
+
+    const double before = smoothing(topic);
+    scales_[topic] = {.bound = bound,
+                      .empty_weight = priors_->outer[topic] * bound,
+                      .token_mass = priors_->inner[topic] * bound,
+                      .excess = static_cast<std::int32_t>(excess)};
+    smoothing_by_group_[topic / kGroup] += smoothing(topic) - before;
+    smoothing_ += smoothing(topic) - before;
+  }
+
+ private:
+  static constexpr std::int32_t kLanesInFlight = kLanes;
+  static constexpr std::int32_t kNeverAccepted = 1 << 30;
+  static constexpr float kSlack = 1.0F / 512;
+  static constexpr double kMostSlack = 1 << 20;
+
+  const CellPriors* priors_ = nullptr;
+  TopicTotals floors_;
+  std::vector<Scale> scales_;
+  std::vector<double> smoothing_by_group_;
+  double smoothing_ = 0;
+};
+
+}  // namespace lyre::cpu

@@ -1,0 +1,205 @@
+// Is the sampler right? One token's draws against the formula, and a whole chain against the posterior.
+#include <cmath>
+#include <vector>
+
+#include "cpu/grid.hpp"
+#include "cpu/test_chain.hpp"
+#include "support/catch.hpp"
+
+namespace lyre::test {
+namespace {
+
+constexpr double kMostSigmas = 4.5;
+
+void warn_skipped(const char* name) { WARN("skipped: this processor lacks " << name); }
+
+/// Word 0 has one token here and is a batch of its own, so sampling that batch draws from frozen counts.
+/// Its row and the totals also count tokens of other ranks.
+struct FrozenToken {
+  FrozenToken(std::uint32_t topics, std::size_t document_length, std::int64_t others, CpuOptions options)
+      : word_counts(topics), document_counts(topics), totals(topics) {
+    Random random(topics, Purpose::kGenerate);
+    const auto skewed = [&] { return static_cast<Topic>(random.below(1 + random.below(topics))); };
+    shard = shard_of({std::vector<WordId>(document_length + 1, 1)});
+    shard.words[0] = 0;
+    Assignments start{0};
+    while (start.size() < shard.tokens()) ++document_counts[start.emplace_back(skewed())];
+    for (int token = 0; token < 12; ++token) ++word_counts[skewed()];
+    for (std::uint32_t topic = 0; topic < topics; ++topic) {
+      totals[topic] =
+          word_counts[topic] + document_counts[topic] + static_cast<std::int64_t>(random.below(others));
+      priors.alpha.push_back((0.2 + random.uniform()) * 0.3 * static_cast<double>(document_length) / topics);
+      if (const Count count = word_counts[topic] + (topic == 0 ? 1 : 0); count > 0) row.push(topic, count);
+    }
+    row.end_row();
+    priors.beta = 4.0 / topics;
+    live_totals = totals;
+    ++live_totals[0];
+    kernel = make_cpu_kernel(work_of(shard, topics, 2, 2), start, options);
+  }
+
+  Topic draw(std::uint64_t iteration) {
+    kernel->begin_sweep({.seed = 1, .iteration = iteration, .priors = priors});
+    kernel->sample(0, row, live_totals);
+    Topic drawn = 0;
+    row.for_each(0, [&](Topic topic, Count count) { drawn = count > word_counts[topic] ? topic : drawn; });
+    return drawn;
+  }
+
+  [[nodiscard]] std::vector<double> formula() const {
+    std::vector<double> weights;
+    for (std::size_t topic = 0; topic < totals.size(); ++topic) {
+      weights.push_back((document_counts[topic] + priors.alpha[topic]) * (word_counts[topic] + priors.beta) /
+                        (static_cast<double>(totals[topic]) + (2 * priors.beta)));
+    }
+    return weights;
+  }
+
+  Shard shard;
+  Priors priors;
+  std::vector<Count> word_counts;
+  std::vector<Count> document_counts;
+  TopicTotals totals;
+  TopicTotals live_totals;
+  CountRows row{static_cast<std::uint32_t>(totals.size())};
+  std::unique_ptr<Kernel> kernel;
+};
+
+TEST_CASE("on frozen counts, draws follow the dense formula") {
+  const Order order = GENERATE(Order::kWord, Order::kDocument);
+  const RowLayout layout = GENERATE(RowLayout::kSparse, RowLayout::kDense);
+  // Small totals make most proposals fail, and huge ones pass 32 bits.
+  const auto [topics, length, others] = GENERATE(
+      table<std::uint32_t, std::size_t, std::int64_t>({{3, 4, 30}, {37, 60, 3}, {150, 200, 10'000'000'000}}));
+  for_each_instruction_set(
+      [&, topics = topics, length = length, others = others](const char* name) {
+        CAPTURE(name, order, layout, topics);
+        FrozenToken token(topics, length, others, {.order = order, .layout = layout});
+        std::vector<double> observed(topics);
+        for (std::uint64_t iteration = 1; iteration <= 8000; ++iteration) ++observed[token.draw(iteration)];
+        CHECK(chi_square_sigmas(observed, token.formula()) < kMostSigmas);
+      },
+      warn_skipped);
+}
+
+TEST_CASE("uniform draws of 0 and just under 1 give a real topic") {
+  // Iterations in which the frozen token's first uniform is at either end of its range.
+  const auto [iteration, uniform] =
+      GENERATE(table<std::uint64_t, float>({{8817995, 0.0F}, {5670427, std::nextafter(1.0F, 0.0F)}}));
+  const Order order = GENERATE(Order::kWord, Order::kDocument);
+  const RowLayout layout = GENERATE(RowLayout::kSparse, RowLayout::kDense);
+  REQUIRE(unit_float(cpu::tile_random({.seed = 1, .iteration = iteration, .priors = {}}, Shard(), 0).at(0)) ==
+          uniform);
+  for_each_instruction_set(
+      [&, iteration = iteration](const char* name) {
+        for (std::uint32_t topics = 1; topics < 70; ++topics) {
+          CAPTURE(name, order, layout, topics);
+          FrozenToken token(topics, topics, 1000, {.order = order, .layout = layout});
+          // Without the priors' buckets, the last uniform falls at the very end of the row.
+          if (topics % 2 == 0) token.priors = {.alpha = std::vector(topics, kMinPrior), .beta = kMinPrior};
+          const Topic drawn = token.draw(iteration);
+          REQUIRE(token.row.well_formed());
+          REQUIRE(token.kernel->assignments()[0] == drawn);
+          REQUIRE(token.live_totals[drawn] == token.totals[drawn] + 1);
+        }
+      },
+      warn_skipped);
+}
+
+/// Six tokens and three topics: 729 states.
+struct TinyCorpus {
+  static constexpr std::uint32_t kTopics = 3;
+  static constexpr std::size_t kWords = 3;
+  Shard shard = shard_of({{0, 0, 1}, {}, {1, 2}, {2}});
+  Priors priors{.alpha = {0.3, 0.6, 1.1}, .beta = 0.4};
+  /// Tokens of other ranks, in other words. They raise the totals to where the bounds on them move.
+  TopicTotals others = TopicTotals(kTopics);
+
+  [[nodiscard]] std::vector<double> posterior() const {
+    std::vector<double> weights;
+    for (std::size_t state = 0; state < 729; ++state) {
+      std::vector<std::vector<int>> by_word(kWords, std::vector<int>(kTopics));
+      TopicTotals totals = others;
+      double weight = 1;
+      std::size_t digits = state;
+      for (std::size_t document = 0; document < shard.documents(); ++document) {
+        std::vector<int> in_document(kTopics);
+        for (const WordId word : shard.document(document)) {
+          const std::size_t topic = std::exchange(digits, digits / kTopics) % kTopics;
+          weight *= (in_document[topic]++ + priors.alpha[topic]) * (by_word[word][topic]++ + priors.beta) /
+                    (static_cast<double>(totals[topic]++) + (kWords * priors.beta));
+        }
+      }
+      weights.push_back(weight);
+    }
+    return weights;
+  }
+
+  /// How far the states that `sweep` visits are from the posterior. Thinning makes them nearly independent.
+  template <typename SweepOnce>
+  double sigmas_from_posterior(SweepOnce sweep) const {
+    std::vector<double> observed(729);
+    for (std::uint64_t iteration = 1; iteration <= 40'000; ++iteration) {
+      const Assignments* state = sweep(iteration, iteration % 4 == 0);
+      if (state == nullptr) continue;
+      std::size_t index = 0;
+      for (std::size_t token = state->size(); token-- > 0;) index = (index * kTopics) + (*state)[token];
+      ++observed[index];
+    }
+    return chi_square_sigmas(observed, posterior());
+  }
+};
+
+TEST_CASE("one thread visits states as often as the enumerated posterior says") {
+  const Order order = GENERATE(Order::kWord, Order::kDocument);
+  const RowLayout layout = GENERATE(RowLayout::kSparse, RowLayout::kDense);
+  const bool crowded = GENERATE(false, true);
+  CAPTURE(order, layout, crowded);
+  TinyCorpus corpus;
+  if (crowded) corpus.others = {9, 14, 30};
+  Assignments state(corpus.shard.tokens());
+  Chain chain(work_of(corpus.shard, TinyCorpus::kTopics, TinyCorpus::kWords), state,
+              {.order = order, .layout = layout});
+  for (std::size_t topic = 0; topic < TinyCorpus::kTopics; ++topic)
+    chain.totals[topic] += corpus.others[topic];
+  CHECK(corpus.sigmas_from_posterior([&](std::uint64_t iteration, bool wanted) {
+    chain.sweep({.seed = 7, .iteration = iteration, .priors = corpus.priors});
+    return wanted ? &(state = chain.kernel->assignments()) : nullptr;
+  }) < kMostSigmas);
+}
+
+TEST_CASE("the posterior test catches a token left in any of its own counts") {
+  enum Bug : std::uint8_t { kNone, kInDocument, kInWord, kInTotal };
+  const Bug bug = GENERATE(kNone, kInDocument, kInWord, kInTotal);
+  const TinyCorpus corpus;
+  const std::vector<std::size_t> document_of{0, 0, 0, 2, 2, 3};
+  Assignments state(corpus.shard.tokens());
+  Random random(3, Purpose::kSampling);
+  const auto weight = [&](std::size_t token, Topic topic) {
+    double in_document = corpus.priors.alpha[topic];
+    double in_word = corpus.priors.beta;
+    double total = TinyCorpus::kWords * corpus.priors.beta;
+    for (std::size_t other = 0; other < state.size(); ++other) {
+      if (state[other] != topic) continue;
+      if (document_of[other] == document_of[token] && (other != token || bug == kInDocument)) ++in_document;
+      if (corpus.shard.words[other] == corpus.shard.words[token] && (other != token || bug == kInWord))
+        ++in_word;
+      if (other != token || bug == kInTotal) ++total;
+    }
+    return in_document * in_word / total;
+  };
+  const double sigmas = corpus.sigmas_from_posterior([&](std::uint64_t /*iteration*/, bool wanted) {
+    for (std::size_t token = 0; token < state.size(); ++token) {
+      const double first = weight(token, 0);
+      const double second = first + weight(token, 1);
+      const double point = random.uniform() * (second + weight(token, 2));
+      state[token] = (point >= first ? 1 : 0) + (point >= second ? 1 : 0);
+    }
+    return wanted ? &state : nullptr;
+  });
+  CAPTURE(bug, sigmas);
+  CHECK((sigmas < kMostSigmas) == (bug == kNone));
+}
+
+}  // namespace
+}  // namespace lyre::test
