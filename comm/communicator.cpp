@@ -21,22 +21,13 @@ Transport::Ticket start_sending(Transport& transport, const SharedBytes& message
   return transport.send(*message, message, to, tag);
 }
 
-Transport::Ticket start_receiving(Transport& transport, const SharedBytes& message, int from, int tag) {
-  return transport.receive(
-      [message](std::size_t bytes) {
-        message->resize(bytes);
-        return std::span(*message);
-      },
-      from, tag);
-}
-
 void send_and_wait(Transport& transport, Bytes message, int to, int tag) {
   transport.wait(start_sending(transport, std::make_shared<Bytes>(std::move(message)), to, tag));
 }
 
 Bytes wait_to_receive(Transport& transport, int from, int tag) {
   const auto message = std::make_shared<Bytes>();
-  transport.wait(start_receiving(transport, message, from, tag));
+  transport.wait(transport.receive_into(message, from, tag));
   return std::move(*message);
 }
 
@@ -50,7 +41,7 @@ std::vector<Bytes> swap_with_all(Transport& transport, std::vector<SharedBytes> 
   for (int step = 1; step < ranks; ++step) {
     const int to = (transport.rank() + step) % ranks;
     const int from = (transport.rank() + ranks - step) % ranks;
-    tickets.push_back(start_receiving(transport, incoming[from], from, tag));
+    tickets.push_back(transport.receive_into(incoming[from], from, tag));
     tickets.push_back(start_sending(transport, std::exchange(outgoing[to], nullptr), to, tag));
   }
   transport.wait(tickets);
@@ -61,7 +52,7 @@ std::vector<Bytes> swap_with_all(Transport& transport, std::vector<SharedBytes> 
 }
 
 template <typename T>
-void combine(std::span<T> values, const std::vector<T>& others, Reduction reduction) {
+void combine_numbers(std::span<T> values, const std::vector<T>& others, Reduction reduction) {
   if (others.size() != values.size()) throw Error("the ranks gave allreduce arrays of different sizes");
   for (std::size_t index = 0; index < values.size(); ++index) {
     T& value = values[index];
@@ -74,24 +65,14 @@ void combine(std::span<T> values, const std::vector<T>& others, Reduction reduct
   }
 }
 
-/// Up a binomial tree and down again. MPI's own neither promises the same bits on every rank, nor can say
-/// which rank it is waiting for.
 template <typename T>
-void reduce_over_tree(Communicator& world, std::span<T> values, Reduction reduction) {
+void reduce_numbers(Communicator& world, std::span<T> values, Reduction reduction) {
   if (world.size() == 1) return;
-  Transport& transport = world.transport();
-  const int tag = transport.next_tag();
-  for (int reach = 1; reach < world.size(); reach *= 2) {
-    if (world.rank() % (2 * reach) != 0) {
-      send_and_wait(transport, to_bytes<T>(values), world.rank() - reach, tag);
-      break;
-    }
-    if (world.rank() + reach < world.size()) {
-      combine(values, from_bytes<T>(wait_to_receive(transport, world.rank() + reach, tag)), reduction);
-    }
-  }
-  Bytes result = world.is_root() ? to_bytes<T>(values) : Bytes{};
-  world.broadcast(result);
+  const Bytes result = world.allreduce_with(to_bytes<T>(values), [&](const Bytes& left, const Bytes& right) {
+    std::vector<T> combined = from_bytes<T>(left);
+    combine_numbers<T>(combined, from_bytes<T>(right), reduction);
+    return to_bytes<T>(combined);
+  });
   std::ranges::copy(result, std::as_writable_bytes(values).begin());
 }
 
@@ -144,13 +125,29 @@ int Communicator::local_rank() const {
 void Communicator::barrier() { allreduce(std::span<std::int64_t>()); }
 
 void Communicator::allreduce(std::span<std::int64_t> values, Reduction reduction) {
-  reduce_over_tree(*this, values, reduction);
+  reduce_numbers(*this, values, reduction);
 }
 void Communicator::allreduce(std::span<std::uint64_t> values, Reduction reduction) {
-  reduce_over_tree(*this, values, reduction);
+  reduce_numbers(*this, values, reduction);
 }
 void Communicator::allreduce(std::span<double> values, Reduction reduction) {
-  reduce_over_tree(*this, values, reduction);
+  reduce_numbers(*this, values, reduction);
+}
+
+// Up a binomial tree and down again. MPI's own reduction neither promises the same bits on every rank, nor
+// can say which rank it is waiting for.
+Bytes Communicator::allreduce_with(Bytes message,
+                                   const std::function<Bytes(const Bytes&, const Bytes&)>& combine) {
+  if (size() == 1) return message;
+  const int tag = transport().next_tag();
+  int reach = 1;
+  for (; reach < size() && rank() % (2 * reach) == 0; reach *= 2) {
+    if (rank() + reach < size())
+      message = combine(message, wait_to_receive(transport(), rank() + reach, tag));
+  }
+  if (!is_root()) send_and_wait(transport(), std::exchange(message, {}), rank() - reach, tag);
+  broadcast(message);
+  return message;
 }
 
 void Communicator::broadcast(Bytes& message, int from) {
@@ -161,7 +158,7 @@ void Communicator::broadcast(Bytes& message, int from) {
   int reach = 1;
   while (reach < size() && place % (2 * reach) == 0) reach *= 2;
   if (place != 0) {
-    transport().wait(start_receiving(transport(), shared, (rank() - reach + size()) % size(), tag));
+    transport().wait(transport().receive_into(shared, (rank() - reach + size()) % size(), tag));
   }
   std::vector<Transport::Ticket> tickets;
   for (reach /= 2; reach > 0; reach /= 2) {

@@ -52,6 +52,8 @@ class Communicator {
     allreduce(std::span<T>(&value, 1), reduction);
     return value;
   }
+  /// Folds the ranks' messages into one, which all get. `combine` is given those of lower ranks first.
+  Bytes allreduce_with(Bytes message, const std::function<Bytes(const Bytes&, const Bytes&)>& combine);
 
   void broadcast(Bytes& message, int from = 0);
   /// Every rank's message, by rank.

@@ -203,7 +203,7 @@ Transport::Ticket Transport::send(std::span<const std::byte> bytes, std::shared_
   message->peer = to;
   message->length = bytes.size();
   message->owner = std::move(owner);
-  engine_->bytes_sent += sizeof(message->length) + bytes.size();
+  engine_->bytes_sent += kHeaderBytes + bytes.size();
 
   const std::lock_guard lock(engine_->mutex);
   MPI_Isend(&message->length, 1, MPI_UINT64_T, to, tag, engine_->ranks, &message->requests.emplace_back());

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace lyre {
 
@@ -17,6 +18,8 @@ namespace lyre {
 /// nobody waits for them. The rest of the time it sleeps.
 class Transport {
  public:
+  static constexpr std::size_t kHeaderBytes = sizeof(std::uint64_t);
+
   struct Message;
   /// Dropping a ticket is safe: the message keeps its buffer and still completes.
   using Ticket = std::shared_ptr<Message>;
@@ -44,6 +47,16 @@ class Transport {
   /// `owner` keeps the bytes alive until they have gone.
   Ticket send(std::span<const std::byte> bytes, std::shared_ptr<const void> owner, int to, int tag);
   Ticket receive(Storage storage, int from, int tag);
+  /// Resizes `values` to the message, and shares it until that has arrived.
+  template <typename T>
+  Ticket receive_into(const std::shared_ptr<std::vector<T>>& values, int from, int tag) {
+    return receive(
+        [values](std::size_t bytes) {
+          values->resize(bytes / sizeof(T));
+          return std::as_writable_bytes(std::span(*values));
+        },
+        from, tag);
+  }
   /// The one place where a rank blocks. Throws Error, naming the peer, if nothing moves for the timeout.
   void wait(std::span<const Ticket> tickets);
   void wait(const Ticket& ticket) { wait(std::span(&ticket, 1)); }
