@@ -12,16 +12,10 @@
 #include "core/count_rows.hpp"
 #include "core/priors.hpp"
 #include "core/shard.hpp"
+#include "train/likelihood.hpp"
 #include "train/options.hpp"
 
 namespace lyre {
-
-/// The joint log-likelihood log p(w, z), in its two parts.
-struct Likelihood {
-  double words = 0;
-  double documents = 0;
-  double per_token = 0;
-};
 
 /// One row of the trace; the same on every rank.
 struct IterationReport {

@@ -1,0 +1,96 @@
+// Rotation. Each row exists once and visits every rank in a round, so word counts are never stale; only the
+// topic totals are, until the round ends. A slice leaves as soon as it is sampled, and travels while the
+// rank's other slices are.
+
+#include <optional>
+#include <utility>
+
+#include "comm/rotate.hpp"
+#include "train/schedules.hpp"
+#include "train/shared_counts.hpp"
+
+namespace lyre {
+namespace {
+
+class RttSchedule final : public Schedule {
+ public:
+  RttSchedule(const ScheduleContext& context, std::span<const Topic> start)
+      : context_(context),
+        table_(count_table(context, start)),
+        totals_(*context.world, context.plan->work.topics, start),
+        arriving_(table_.slices.size()) {}
+
+  void sweep() override {
+    const std::size_t batches = context_.plan->work.batches.size();
+    const std::size_t batches_in_round = batches / context_.plan->work.rounds;
+    const std::size_t slices = table_.slices.size();
+    nonzeros_ = 0;
+    for (std::size_t batch = 0; batch < batches; ++batch) {
+      // Sent here and not straight after sampling, so that the totals, and whatever the trainer exchanges
+      // between sweeps, do not queue behind it on the wire.
+      send_sampled();
+      const std::size_t slice = batch % slices;
+      receive(slice);
+      context_.kernel->sample(batch, table_.slices[slice], totals_.local());
+      sampled_ = slice;
+      if (batch + slices >= batches) nonzeros_ += table_.slices[slice].nonzeros();
+      if ((batch + 1) % batches_in_round == 0) totals_.exchange();
+    }
+  }
+
+  void settle() override {
+    send_sampled();
+    for (std::size_t slice = 0; slice < arriving_.size(); ++slice) receive(slice);
+  }
+
+  [[nodiscard]] TopicTotals totals() const override { return totals_.exact(); }
+  [[nodiscard]] std::uint64_t nonzeros() const override { return nonzeros_; }
+  [[nodiscard]] std::uint64_t bytes_held_back() const override {
+    if (!sampled_ || context_.world->size() == 1) return 0;
+    return PendingRows<CountRows>::bytes_to_send(table_.slices[*sampled_]);
+  }
+  void visit_owned_rows(const RowVisitor& visit) const override { table_.for_each_slice(visit); }
+
+ private:
+  void send_sampled() {
+    if (!sampled_) return;
+    const std::size_t slice = *sampled_;
+    sampled_.reset();
+    arriving_[slice] = rotate(*context_.world, std::move(table_.slices[slice]));
+    if (!context_.plan->overlap) receive(slice);
+  }
+
+  void receive(std::size_t slice) {
+    if (auto pending = std::exchange(arriving_[slice], std::nullopt)) {
+      table_.slices[slice] = std::move(*pending).take();
+    }
+  }
+
+  ScheduleContext context_;
+  DistributedTable<CountRows> table_;
+  SharedTotals totals_;
+  std::vector<std::optional<PendingRows<CountRows>>> arriving_;
+  std::optional<std::size_t> sampled_;  ///< The slice that is done with and has yet to leave.
+  std::uint64_t nonzeros_ = 0;
+};
+
+}  // namespace
+
+std::vector<Batch> rtt_batches(const Work& work, const WordPartition& partition, int rank) {
+  std::vector<Batch> batches;
+  for (std::uint32_t round = 0; round < work.rounds; ++round) {
+    for (int step = 0; step < partition.ranks(); ++step) {
+      const int owner = (rank + partition.ranks() - step) % partition.ranks();
+      for (int slice = 0; slice < partition.slices(); ++slice) {
+        batches.push_back({.round = round, .words = partition.words(owner, slice)});
+      }
+    }
+  }
+  return batches;
+}
+
+std::unique_ptr<Schedule> make_rtt_schedule(const ScheduleContext& context, std::span<const Topic> start) {
+  return std::make_unique<RttSchedule>(context, start);
+}
+
+}  // namespace lyre

@@ -1,0 +1,85 @@
+#include "train/schedule.hpp"
+
+#include <utility>
+
+#include "train/schedules.hpp"
+
+namespace lyre {
+namespace {
+
+/// A lone rank whose kernel keeps the table.
+class ResidentSchedule final : public Schedule {
+ public:
+  ResidentSchedule(const Work& work, std::unique_ptr<ResidentTable> table)
+      : work_(&work), table_(std::move(table)) {}
+
+  void sweep() override { table_->sweep(); }
+  [[nodiscard]] TopicTotals totals() const override { return table_->totals(); }
+  [[nodiscard]] std::uint64_t nonzeros() const override { return table_->nonzeros(); }
+  [[nodiscard]] CountHistogram owned_histogram() const override { return table_->word_histogram(); }
+
+  void visit_owned_rows(const RowVisitor& visit) const override {
+    for (std::size_t batch = 0; batch < work_->batches.size(); ++batch) {
+      visit(work_->batches[batch].words, table_->rows(batch));
+    }
+  }
+
+ private:
+  const Work* work_;
+  std::unique_ptr<ResidentTable> table_;
+};
+
+}  // namespace
+
+CountHistogram Schedule::owned_histogram() const {
+  CountHistogram histogram(static_cast<std::uint32_t>(totals().size()));
+  visit_owned_rows([&](std::span<const WordId> /*words*/, const CountRows& rows) {
+    for (std::size_t row = 0; row < rows.rows(); ++row) {
+      rows.for_each(row, [&](Topic topic, Count count) { histogram.add(topic, count); });
+    }
+  });
+  return histogram;
+}
+
+SchedulePlan plan_schedule(const Communicator& world, const Shard& shard,
+                           std::span<const std::uint64_t> frequencies, std::uint32_t topics,
+                           const TrainOptions& options) {
+  // A lone rank's counts are never stale, so every schedule comes down to one pass over its slices.
+  const bool alone = world.size() == 1;
+  const ScheduleKind kind = alone ? ScheduleKind::kRtt : options.schedule;
+  // Except under rtt a slice makes two trips between its turns, and one more slice hides the second.
+  const std::uint32_t slices = options.slices + (kind != ScheduleKind::kRtt && options.slices > 1 ? 1 : 0);
+
+  SchedulePlan plan{.kind = kind,
+                    .partition = WordPartition(frequencies, world.size(), static_cast<int>(slices)),
+                    .work = {.shard = &shard,
+                             .topics = topics,
+                             .vocabulary_size = frequencies.size(),
+                             .rounds = alone ? 1 : options.rounds,
+                             .batches = {}}};
+  switch (kind) {
+    case ScheduleKind::kRtt:
+      plan.work.batches = rtt_batches(plan.work, plan.partition, world.rank());
+      break;
+    case ScheduleKind::kLgs:
+      plan.work.batches = lgs_batches(plan.work, plan.partition);
+      break;
+    case ScheduleKind::kAllreduce:
+      plan.work.batches = allreduce_batches(plan.work, plan.partition);
+      break;
+  }
+  return plan;
+}
+
+std::unique_ptr<Schedule> make_schedule(const ScheduleContext& context, std::span<const Topic> start) {
+  if (context.world->size() == 1) {
+    if (std::unique_ptr<ResidentTable> table = context.kernel->keep_table()) {
+      return std::make_unique<ResidentSchedule>(context.plan->work, std::move(table));
+    }
+  }
+  if (context.plan->kind == ScheduleKind::kLgs) return make_lgs_schedule(context, start);
+  if (context.plan->kind == ScheduleKind::kAllreduce) return make_allreduce_schedule(context, start);
+  return make_rtt_schedule(context, start);
+}
+
+}  // namespace lyre

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/priors.hpp"
+#include "core/shard.hpp"
+#include "train/options.hpp"
+
+namespace lyre {
+
+/// The topics that a chain starts from. They depend on a document's place in the corpus, not on its rank.
+Assignments starting_assignments(InitChoice init, const Shard& shard, std::uint32_t topics,
+                                 std::uint64_t seed);
+
+/// The priors that an iteration, counted from 1, samples with. After the warm-up they are `stated`.
+Priors sweep_priors(InitChoice init, std::uint64_t iteration, const Priors& stated);
+
+}  // namespace lyre
