@@ -161,7 +161,10 @@ TEST_CASE("a silent rank is named", "[ranks]") {
 
 TEST_CASE("messages travel while nobody waits for them", "[ranks]") {
   Communicator& world = job();
-  if (world.size() == 1) return WARN("skipped: it needs two ranks");
+  if (world.size() == 1) {
+    WARN("skipped: it needs two ranks");
+    return;
+  }
   Transport& transport = world.transport();
   const int tag = transport.next_tag();
   auto sent = std::make_shared<Bytes>(3 * kMebibyte, std::byte{7});
