@@ -24,6 +24,9 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
 /// The same from a command line, `[CONFIG.yaml] [key=value ...]`.
 Config load_config(std::span<const std::string> arguments);
 
+/// `base` with each `key=value` of `overrides` applied.
+Config with_overrides(Config base, std::span<const std::string> overrides);
+
 /// Throws an InputError that says how to set `key`, such as "corpus.path" or "output", if `value` is empty.
 void require_setting(const std::filesystem::path& value, const std::string& key);
 

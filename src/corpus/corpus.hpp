@@ -1,28 +1,25 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "core/shard.hpp"
 #include "core/string_table.hpp"
+#include "corpus/options.hpp"
+#include "corpus/preparation.hpp"
 
 namespace lyre {
 
 class Communicator;
 
-/// The `corpus` section of the config.
-struct CorpusOptions {
-  std::filesystem::path path;
-  std::string format = "auto";
-  std::filesystem::path vocabulary;  ///< Empty: a word's id is its name.
-};
-
 /// One rank's part of a corpus, and what every rank knows of the whole.
 struct Corpus {
   Shard shard;
   StringTable document_ids;  ///< Of the shard's documents, as the outputs name them.
+  std::vector<std::string> metadata_names;
+  StringTable metadata;  ///< For each of the shard's documents, a value for each name.
 
   StringTable vocabulary;
   std::vector<std::uint64_t> frequencies;  ///< Each word's tokens in the whole corpus.
@@ -30,9 +27,27 @@ struct Corpus {
   std::uint64_t tokens = 0;
   /// A hash of the vocabulary and of each document's tokens, whatever the number of ranks.
   std::uint64_t fingerprint = 0;
+
+  Preparation preparation;
+  std::uint64_t unknown_tokens = 0;  ///< Left out because a fixed vocabulary lacks their words.
+  /// For the log, a line each: what was chosen and what was removed. Only the first rank has them all.
+  std::vector<std::string> notes;
 };
 
 /// Reads a corpus, with shards balanced by tokens. Collective; bad input is an agreed InputError.
 Corpus load_corpus(Communicator& world, const CorpusOptions& options, int threads);
+
+/// Reads new documents for a model: text is prepared as the model's was, words are matched to its vocabulary
+/// by spelling, and unknown ones are left out and counted. Ids that come with no vocabulary are taken as the
+/// model's own. Only the options that describe the file apply. The result may have no tokens.
+Corpus load_corpus_against(Communicator& world, const CorpusOptions& options, const StringTable& vocabulary,
+                           const Preparation& preparation, int threads);
+
+/// The same in one process, a few megabytes at a time, in order. Each part has only its shard, ids and
+/// metadata; the result has only the counts and the notes. UCI and Matrix Market allow any order of lines,
+/// so they come as one part.
+Corpus stream_corpus_against(const CorpusOptions& options, const StringTable& vocabulary,
+                             const Preparation& preparation, int threads,
+                             const std::function<void(const Corpus& part)>& consume);
 
 }  // namespace lyre

@@ -1,0 +1,48 @@
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <new>
+
+#include "cli/command_line.hpp"
+#include "cli/commands.hpp"
+#include "cli/helpers.hpp"
+#include "lyre/error.hpp"
+
+namespace {
+
+int run_request(lyre::Communicator& world, int argc, char** argv) {
+  const std::vector<lyre::Command> commands = lyre::all_commands();
+  lyre::Request request;
+  world.agree([&] {
+    request = lyre::parse_command_line(commands, argc, argv);
+    if (world.is_root()) lyre::print_result(request.text);
+  });
+  return request.command == nullptr ? lyre::kExitDone : request.command->run(world);
+}
+
+int fail(lyre::Communicator& world, std::string_view message, int status) {
+  if (world.size() == 1 || world.failure_agreed()) {
+    lyre::say(world, fmt::format("lyre: {}", message));
+    // The launcher kills the job when the first rank exits with an error, so the message must be out.
+    world.barrier();
+    return status;
+  }
+  std::fputs(fmt::format("lyre: rank {}: {}\n", world.rank(), message).c_str(), stderr);
+  world.abort(status);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  // Outside the try block: an exception that unwinds through the end of MPI hangs the job.
+  lyre::Communicator world = lyre::Communicator::world();
+  try {
+    return run_request(world, argc, argv);
+  } catch (const lyre::InputError& error) {
+    return fail(world, error.what(), lyre::kExitBadInput);
+  } catch (const std::bad_alloc&) {
+    return fail(world, "out of memory", lyre::kExitFailure);
+  } catch (const std::exception& error) {
+    return fail(world, error.what(), lyre::kExitFailure);
+  }
+}

@@ -1,0 +1,269 @@
+#include "config/config.hpp"
+
+#include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <map>
+
+#include "config/keys.hpp"
+#include "lyre/error.hpp"
+
+namespace lyre {
+namespace {
+
+namespace fs = std::filesystem;
+using config::all_keys;
+using config::Key;
+using config::Value;
+
+/// Room for an alpha for each of the most topics, several times over.
+constexpr std::size_t kMaxConfigBytes = 8U << 20U;
+constexpr std::string_view kCommandLine = "command line";
+
+struct Setting {
+  Value value;
+  std::string place;
+};
+using Settings = std::map<std::string, Setting, std::less<>>;
+
+std::string_view last_part(std::string_view name) { return name.substr(name.rfind('.') + 1); }
+std::string_view section_part(std::string_view name) {
+  const std::size_t dot = name.find('.');
+  return dot == std::string_view::npos ? std::string_view() : name.substr(0, dot);
+}
+
+bool is_section(std::string_view name) {
+  return !name.empty() &&
+         std::ranges::any_of(all_keys(), [&](const Key& key) { return section_part(key.name) == name; });
+}
+
+std::string shortened(const std::string& text) {
+  return text.size() > 60 ? text.substr(0, 60) + "..." : text;
+}
+
+void check_known(const std::string& name, const std::string& place) {
+  if (std::ranges::count(all_keys(), name, &Key::name) != 0) return;
+  if (is_section(name)) {
+    const Key& first =
+        *std::ranges::find(all_keys(), name, [](const Key& k) { return section_part(k.name); });
+    throw InputError(fmt::format("{}: {} is a section, with keys such as {}", place, name, first.name));
+  }
+  // The right key in the wrong section, or in none, counts as one edit.
+  std::string_view nearest;
+  std::size_t fewest = std::string::npos;
+  const auto offer = [&](std::string_view candidate, std::size_t edits) {
+    if (edits < fewest) std::tie(nearest, fewest) = std::pair(candidate, edits);
+  };
+  for (const Key& key : all_keys()) {
+    offer(key.name, config::edit_distance(name, key.name));
+    offer(key.name, config::edit_distance(last_part(name), last_part(key.name)) + 1);
+    const std::string_view section = section_part(key.name);
+    if (!section.empty()) offer(section, config::edit_distance(name, section));
+  }
+  throw InputError(fmt::format("{}: unknown key {}; did you mean {}?", place, shortened(name), nearest));
+}
+
+std::optional<std::vector<std::string>> scalars_of(const YAML::Node& sequence) {
+  std::vector<std::string> items;
+  for (const YAML::Node& item : sequence) {
+    if (!item.IsScalar()) return std::nullopt;
+    items.push_back(item.Scalar());
+  }
+  return items;
+}
+
+std::string config_text(const fs::path& file) {
+  if (std::error_code ignored; fs::is_directory(file, ignored)) {
+    throw InputError(fmt::format("{}: this is a folder, not a config file", file.string()));
+  }
+  std::ifstream in(file, std::ios::binary);
+  if (!in)
+    throw InputError(fmt::format("{}: cannot open the config: {}", file.string(), std::strerror(errno)));
+  std::string text;
+  for (char piece[4096]; in.read(piece, sizeof piece).gcount() > 0;) {
+    text.append(piece, in.gcount());
+    if (text.size() > kMaxConfigBytes) {
+      throw InputError(fmt::format("{}: a config may have {} MiB at most; for a corpus write corpus.path={}",
+                                   file.string(), kMaxConfigBytes >> 20U, file.string()));
+    }
+  }
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  return text;
+}
+
+class FileSettings {
+ public:
+  explicit FileSettings(const fs::path& file) : file_(file) {
+    const std::string text = config_text(file);
+    // A config from a pipe has no folder of its own.
+    folder_ =
+        fs::is_regular_file(file) ? fs::canonical(fs::absolute(file).parent_path()) : fs::current_path();
+    std::vector<YAML::Node> documents;
+    try {
+      documents = YAML::LoadAll(text);
+    } catch (const YAML::Exception& error) {
+      throw InputError(fmt::format("{}: not valid YAML: {}", place(error.mark), error.msg));
+    }
+    std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
+    if (documents.size() > 1) {
+      throw InputError(place(documents[1].Mark()) + ": a config is one YAML document; remove the ---");
+    }
+    if (documents.empty()) return;
+    if (!documents[0].IsMap()) {
+      throw InputError(
+          fmt::format("{}: a config has lines of 'key: value'; for a corpus write corpus.path={}",
+                      place(documents[0].Mark()), file.string()));
+    }
+    add_map(documents[0], "");
+  }
+
+  Settings take() { return std::move(settings_); }
+
+ private:
+  [[nodiscard]] std::string place(const YAML::Mark& mark) const {
+    return fmt::format("{}:{}", file_.string(), std::max(mark.line, 0) + 1);
+  }
+
+  void add_map(const YAML::Node& map, const std::string& prefix) {
+    for (const auto& entry : map) {
+      const std::string where = place(entry.first.Mark());
+      if (!entry.first.IsScalar()) throw InputError(where + ": a key must be a name");
+      const std::string name = prefix + entry.first.Scalar();
+      if (const auto [first, added] = lines_.emplace(name, entry.first.Mark().line + 1); !added) {
+        throw InputError(fmt::format("{}: {} is given twice, first on line {}", where, name, first->second));
+      }
+      const YAML::Node& node = entry.second;
+      if (is_section(name) && (node.IsMap() || node.IsNull())) {
+        add_map(node, name + ".");
+        continue;
+      }
+      check_known(name, where);
+      if (node.IsNull()) throw InputError(fmt::format("{}: {} has no value", where, name));
+      Value value{.text = node.Scalar(), .folder = folder_};
+      if (node.IsSequence()) value.list = scalars_of(node);
+      if (!node.IsScalar() && !value.list) {
+        throw InputError(fmt::format("{}: {} takes a plain value, not nested keys or lists", where, name));
+      }
+      settings_[name] = {value, where};
+    }
+  }
+
+  fs::path file_;
+  fs::path folder_;
+  std::map<std::string, int> lines_;
+  Settings settings_;
+};
+
+Settings command_line_settings(std::span<const std::string> overrides) {
+  const std::string place(kCommandLine);
+  Settings settings;
+  for (const std::string& argument : overrides) {
+    const std::size_t equals = argument.find('=');
+    if (equals == std::string::npos) {
+      throw InputError(fmt::format("{}: expected key=value, with no spaces around the =, but found '{}'",
+                                   place, shortened(argument)));
+    }
+    const std::string name = argument.substr(0, equals);
+    check_known(name, place);
+    Value value{.text = argument.substr(equals + 1), .folder = fs::current_path()};
+    if (value.text.starts_with('[') && value.text.ends_with(']')) {
+      try {
+        if (const YAML::Node node = YAML::Load(value.text); node.IsSequence()) value.list = scalars_of(node);
+      } catch (const YAML::Exception& error) {
+        throw InputError(fmt::format("{}: {} is not a valid list: {}", place, name, error.msg));
+      }
+    }
+    // The last one wins, so that a script can add to the arguments it was given.
+    settings[name] = {value, place};
+  }
+  return settings;
+}
+
+void check_given_one_way(const Settings& settings) {
+  for (const Key& key : all_keys()) {
+    if (const auto found = settings.find(key.name);
+        found != settings.end() && settings.contains(key.same_as)) {
+      throw InputError(
+          fmt::format("{}: give {} or {}, not both", found->second.place, key.same_as, key.name));
+    }
+  }
+}
+
+Config apply_settings(Config config, Settings settings, const Settings& overrides) {
+  check_given_one_way(settings);
+  check_given_one_way(overrides);
+  for (const Key& key : all_keys()) {
+    if (overrides.contains(key.name)) settings.erase(std::string(key.same_as));
+    if (overrides.contains(key.same_as)) settings.erase(std::string(key.name));
+  }
+  for (const auto& [name, setting] : overrides) settings[name] = setting;
+
+  for (const Key& key : all_keys()) {
+    const auto found = settings.find(key.name);
+    if (found == settings.end()) continue;
+    const auto& [value, place] = found->second;
+    try {
+      key.read(config, value);
+    } catch (const config::Expected& expected) {
+      throw InputError(fmt::format(
+          "{}: {} must be {}, not {}{}", place, key.name, expected.what(),
+          value.list ? fmt::format("this list of {}", value.list->size()) : "'" + shortened(value.text) + "'",
+          expected.nearest().empty() || value.list ? "" : "; did you mean " + expected.nearest() + "?"));
+    }
+  }
+  return config;
+}
+
+}  // namespace
+
+Config load_config(const fs::path& file, std::span<const std::string> overrides) {
+  Settings settings = file.empty() ? Settings() : FileSettings(file).take();
+  return apply_settings({}, std::move(settings), command_line_settings(overrides));
+}
+
+Config load_config(std::span<const std::string> arguments) {
+  std::error_code ignored;
+  const bool has_file = !arguments.empty() && (arguments[0].find('=') == std::string::npos ||
+                                               fs::is_regular_file(arguments[0], ignored));
+  return has_file ? load_config(arguments[0], arguments.subspan(1)) : load_config({}, arguments);
+}
+
+Config with_overrides(Config base, std::span<const std::string> overrides) {
+  // Alpha has one value for each topic, so it is read again in case their number changes.
+  const Key& alpha = *std::ranges::find(all_keys(), "model.alpha", &Key::name);
+  Settings kept{{std::string(alpha.name), {alpha.write(base), std::string(kCommandLine)}}};
+  return apply_settings(std::move(base), std::move(kept), command_line_settings(overrides));
+}
+
+void require_setting(const fs::path& value, const std::string& key) {
+  if (value.empty()) {
+    throw InputError(
+        fmt::format("{0} is not set: put it in the config, or add {0}=PATH to the command", key));
+  }
+}
+
+std::string to_yaml(const Config& config) {
+  YAML::Emitter out;
+  out << YAML::BeginMap;
+  std::string_view open;
+  for (const Key& key : all_keys()) {
+    if (!key.write) continue;
+    if (const std::string_view section = section_part(key.name); section != open) {
+      if (!open.empty()) out << YAML::EndMap;
+      if (!section.empty()) out << YAML::Key << std::string(section) << YAML::Value << YAML::BeginMap;
+      open = section;
+    }
+    out << YAML::Key << std::string(last_part(key.name)) << YAML::Value;
+    const Value value = key.write(config);
+    value.list ? out << YAML::Flow << *value.list : out << value.text;
+  }
+  if (!open.empty()) out << YAML::EndMap;
+  out << YAML::EndMap;
+  return std::string(out.c_str()) + "\n";
+}
+
+}  // namespace lyre

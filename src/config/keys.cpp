@@ -1,0 +1,116 @@
+#include "config/keys.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "core/priors.hpp"
+#include "core/types.hpp"
+
+namespace lyre::config {
+namespace {
+
+constexpr std::uint64_t kMaxIterations = 1'000'000'000;
+constexpr Real kPrior{kMinPrior, kMaxPrior};
+
+auto& section_of(auto& config, auto CorpusOptions::* /*field*/) { return config.corpus; }
+auto& section_of(auto& config, auto ModelOptions::* /*field*/) { return config.model; }
+auto& section_of(auto& config, auto TrainOptions::* /*field*/) { return config.train; }
+auto& section_of(auto& config, auto Config::* /*field*/) { return config; }
+
+/// A key that keeps a value of some kind in one field.
+template <typename Section, typename T, typename Kind>
+Key key(std::string_view name, T Section::* field, Kind kind) {
+  return {name,
+          [=](Config& config, const Value& value) {
+            section_of(config, field).*field = static_cast<T>(kind.read(value));
+          },
+          [=](const Config& config) { return kind.write(section_of(config, field).*field); }};
+}
+
+void read_alpha(Config& config, const Value& value) {
+  const std::uint32_t topics = config.model.topics;
+  config.model.alpha.reset();
+  if (!value.list) {
+    if (const auto each = or_auto(kPrior).read(value)) config.model.alpha.emplace(topics, *each);
+    return;
+  }
+  if (value.list->size() != topics) {
+    throw Expected(fmt::format("one number, or a list of {}, one for each of model.topics", topics));
+  }
+  std::vector<double>& alpha = config.model.alpha.emplace();
+  for (const std::string& item : *value.list) {
+    try {
+      alpha.push_back(kPrior.read({item}));
+    } catch (const Expected& expected) {
+      throw Expected(fmt::format("a list with {} where it has '{}'", expected.what(), item));
+    }
+  }
+}
+
+void read_alpha_sum(Config& config, const Value& value) {
+  const std::uint32_t topics = config.model.topics;
+  const double sum = Real{kMinPrior * topics, kMaxPrior * topics}.read(value);
+  config.model.alpha.emplace(topics, std::clamp(sum / topics, kMinPrior, kMaxPrior));
+}
+
+Value write_alpha(const Config& config) {
+  if (!config.model.alpha) return {"auto"};
+  const std::vector<double>& alpha = *config.model.alpha;
+  if (std::ranges::min(alpha) == std::ranges::max(alpha)) return Real::write(alpha.front());
+  std::vector<std::string> items;
+  items.reserve(alpha.size());
+  for (const double each : alpha) items.push_back(Real::write(each).text);
+  return {.list = items};
+}
+
+std::vector<Key> make_keys() {
+  return {
+      key("corpus.path", &CorpusOptions::path, Path{{"-"}}),
+      key("corpus.format", &CorpusOptions::format, OneOf{format_names()}),
+      key("corpus.vocabulary", &CorpusOptions::vocabulary, Path{{"none"}}),
+
+      {"model.type", [](Config&, const Value& value) { std::ignore = OneOf{{"lda"}}.index(value); },
+       [](const Config&) { return Value{"lda"}; }},
+      key("model.topics", &ModelOptions::topics, Whole{1, kMaxTopics}),
+      {"model.alpha", read_alpha, write_alpha},
+      {"model.alpha_sum", read_alpha_sum, nullptr, "model.alpha"},
+      key("model.beta", &ModelOptions::beta, or_auto(kPrior)),
+
+      key("train.iterations", &TrainOptions::iterations, Whole{1, kMaxIterations}),
+      key("train.schedule", &TrainOptions::schedule,
+          Choice<ScheduleKind>{{{"rtt", ScheduleKind::kRtt},
+                                {"lgs", ScheduleKind::kLgs},
+                                {"allreduce", ScheduleKind::kAllreduce},
+                                {"lda-rtt", ScheduleKind::kRtt},
+                                {"lda-lgs", ScheduleKind::kLgs}}}),
+      key("train.rounds", &TrainOptions::rounds, Whole{1, 1024}),
+      key("train.slices", &TrainOptions::slices, Whole{1, 256}),
+      key("train.order", &TrainOptions::order,
+          Choice<OrderChoice>{{{"auto", OrderChoice::kAuto},
+                               {"word", OrderChoice::kWord},
+                               {"document", OrderChoice::kDocument}}}),
+      key("train.init", &TrainOptions::init,
+          Choice<InitChoice>{{{"auto", InitChoice::kAuto}, {"uniform", InitChoice::kUniform}}}),
+      key("train.threads", &TrainOptions::threads, or_auto(Whole{1, 1024})),
+      key("train.device", &TrainOptions::device,
+          Choice<DeviceChoice>{
+              {{"auto", DeviceChoice::kAuto}, {"cpu", DeviceChoice::kCpu}, {"cuda", DeviceChoice::kCuda}}}),
+      key("train.device_memory", &TrainOptions::device_memory, or_auto(ByteSize{})),
+      key("train.seed", &TrainOptions::seed, Whole{0, std::numeric_limits<std::uint64_t>::max()}),
+      key("train.evaluate_every", &TrainOptions::evaluate_every, Whole{0, kMaxIterations}),
+      key("train.checkpoint_every", &TrainOptions::checkpoint_every, Period{}),
+
+      key("output", &Config::output, Path{}),
+  };
+}
+
+}  // namespace
+
+const std::vector<Key>& all_keys() {
+  static const std::vector<Key> keys = make_keys();
+  return keys;
+}
+
+}  // namespace lyre::config

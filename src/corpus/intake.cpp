@@ -1,0 +1,104 @@
+#include "corpus/intake.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <utility>
+
+#include "corpus/limits.hpp"
+#include "corpus/sharding.hpp"
+
+namespace lyre::corpus {
+namespace {
+
+InputError header_error(const InputFile& file, const Declared::Size& size, const std::string& cause) {
+  return Place{file.path, 0, size.line - 1}.error("the header declares " + cause);
+}
+
+void check_header(const InputFile& file, const Declared& declared, std::uint64_t entries,
+                  bool has_vocabulary) {
+  if (declared.entries.value != entries) {
+    throw header_error(
+        file, declared.entries,
+        fmt::format("{}, but the file has {}{}", counted(declared.entries.value, "entry"),
+                    counted(entries, "entry"), entries < declared.entries.value ? "; is it cut off?" : ""));
+  }
+  const auto check_plausible = [&](const Declared::Size& size, std::string_view noun) {
+    if (size.value <= most_ids_for(entries)) return;
+    throw header_error(file, size,
+                       fmt::format("{}, but the limit for a file of {} is {}", counted(size.value, noun),
+                                   counted(entries, "entry"), counted(most_ids_for(entries), noun)));
+  };
+  check_plausible(declared.documents, "document");
+  if (!has_vocabulary) check_plausible(declared.words, "word");
+}
+
+/// Each file numbers its own documents from 1; they follow those of the files before.
+void settle_matrices(Communicator& world, const Source& source, const Reader& reader, Intake& intake) {
+  const std::size_t files = source.files.size();
+  std::vector<std::uint64_t> entries = reader.entries();
+  world.allreduce(std::span(entries));
+  std::vector<DocumentId> first(files);
+  world.agree([&] {
+    for (std::size_t file = 0; file < files; ++file) {
+      const Declared& declared = reader.declared()[file];
+      if (declared.entries.line == 0) continue;
+      check_header(source.files[file], declared, entries[file], source.vocabulary.has_value());
+      first[file] = declared.documents.value;
+      intake.word_ids = std::max(intake.word_ids, declared.words.value);
+    }
+  });
+  intake.word_ids = world.allreduced(intake.word_ids, Reduction::kMax);
+  world.allreduce(std::span(first));
+  for (DocumentId& count : first) count = std::exchange(intake.documents, intake.documents + count);
+  for (Batch& batch : intake.batches) {
+    for (DocumentId& document : batch.documents) document += first[batch.file];
+  }
+}
+
+}  // namespace
+
+Intake read_everything(Communicator& world, Source& source, Reader& reader) {
+  Intake intake;
+  world.agree([&] { intake.batches = reader.read(); });
+  const Tally tally = total_tally(world, reader);
+  add_notes(tally, source);
+  if (source.format->matrix) {
+    settle_matrices(world, source, reader, intake);
+  } else {
+    std::uint64_t records = 0;
+    for (const Batch& batch : intake.batches) records += batch.records();
+    number_documents(intake.batches, sum_before(world, records));
+    intake.documents = world.allreduced(records);
+    intake.word_ids = tally.word_ids;
+  }
+  if (source.vocabulary) intake.word_ids = source.vocabulary->size();
+  return intake;
+}
+
+Tally total_tally(Communicator& world, Reader& reader) {
+  constexpr std::array kSums{&Tally::entries, &Tally::skipped_lines, &Tally::repaired_lines};
+  std::array<std::uint64_t, kSums.size()> sums{};
+  Tally total;
+  for (const Sink& sink : reader.sinks()) {
+    for (std::size_t index = 0; index < kSums.size(); ++index) sums[index] += sink.tally.*kSums[index];
+    total.word_ids = std::max(total.word_ids, sink.tally.word_ids);
+  }
+  world.allreduce(std::span<std::uint64_t>(sums));
+  for (std::size_t index = 0; index < kSums.size(); ++index) total.*kSums[index] = sums[index];
+  total.word_ids = world.allreduced(total.word_ids, Reduction::kMax);
+  return total;
+}
+
+void add_notes(const Tally& tally, Source& source) {
+  if (tally.skipped_lines != 0) {
+    source.notes.push_back(fmt::format("Skipped {} with no document", counted(tally.skipped_lines, "row")));
+  }
+  if (tally.repaired_lines != 0) {
+    source.notes.push_back(
+        fmt::format("Not UTF-8, so read as Windows-1252: {}; if that is wrong, set corpus.encoding",
+                    counted(tally.repaired_lines, "line")));
+  }
+}
+
+}  // namespace lyre::corpus

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "comm/communicator.hpp"
+#include "corpus/reader.hpp"
+
+namespace lyre::corpus {
+
+/// One rank's records as they were read, numbered, and checked against what the whole input declares.
+struct Intake {
+  Batches batches;
+  std::uint64_t documents = 0;
+  std::uint64_t word_ids = 0;  ///< For formats of ids: how many there are, used or not.
+};
+
+/// Collective.
+Intake read_everything(Communicator& world, Source& source, Reader& reader);
+
+/// The tally of every thread of every rank. Collective.
+Tally total_tally(Communicator& world, Reader& reader);
+
+/// Says what was skipped or repaired.
+void add_notes(const Tally& tally, Source& source);
+
+}  // namespace lyre::corpus

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "corpus/sink.hpp"
+#include "corpus/text_input.hpp"
+
+namespace lyre::corpus {
+
+struct Source;
+
+/// The sizes that a matrix's header declares, and the line of each.
+struct Declared {
+  struct Size {
+    std::uint64_t value = 0;
+    std::uint64_t line = 0;
+  };
+  Size documents;
+  Size words;
+  Size entries;
+};
+
+/// Reads the records of one file. Once made, several threads may use it.
+struct Parser {
+  /// Takes whole records that end in a line break. Bad input is a ParseError.
+  std::function<void(std::string_view records, Sink&)> parse;
+  std::uint64_t header_lines = 0;
+  RecordCutter cutter{};
+  Declared declared{};
+  std::vector<std::string> notes{};
+};
+
+/// How a format gives its words.
+enum class WordsAs : std::uint8_t { kIds, kSpellings, kText };
+
+struct Format {
+  std::string_view name;
+  WordsAs words;
+  /// Reads the header, if there is one, from a file's first lines. Bad input is a ParseError.
+  Parser (*open)(std::string_view head, const Source& source);
+  std::uint32_t first_id = 0;
+  bool matrix = false;  ///< Each line is one entry, in any order, under a header of sizes.
+};
+
+std::span<const Format> all_formats();
+const Format& format_named(std::string_view name);
+
+Parser open_uci(std::string_view head, const Source& source);
+
+}  // namespace lyre::corpus

@@ -1,0 +1,3 @@
+find_package(Threads REQUIRED)
+
+lyre_module(generate PUBLIC lyre_core PRIVATE Threads::Threads)
