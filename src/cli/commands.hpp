@@ -7,11 +7,17 @@
 namespace lyre {
 
 // Each is defined in NAME_command.cpp.
+Command train_command();
+Command topics_command();
+Command export_command();
 Command generate_command();
 
 /// In the order of `lyre --help`.
 inline std::vector<Command> all_commands() {
   return {
+      train_command(),
+      topics_command(),
+      export_command(),
       generate_command(),
   };
 }

@@ -1,0 +1,64 @@
+#include <memory>
+
+#include "cli/commands.hpp"
+#include "cli/helpers.hpp"
+#include "run/checkpointer.hpp"
+#include "run/run_folder.hpp"
+#include "store/mallet_state.hpp"
+
+namespace lyre {
+namespace {
+
+struct ExportArguments {
+  std::filesystem::path run;
+  std::string format;
+  std::filesystem::path output;
+  bool keep_word_ids = false;
+};
+
+void export_mallet_state(const RunFolder& folder, const ExportArguments& arguments) {
+  Communicator alone = Communicator::alone();
+  Progress progress(true);
+  Checkpointer checkpointer(alone, folder.checkpoints(), progress);
+  checkpointer.open();
+  const Manifest manifest = checkpointer.newest_whole();
+  write_mallet_state(folder.checkpoints(), manifest,
+                     arguments.keep_word_ids ? WordNumbering::kVocabulary : WordNumbering::kFirstAppearance,
+                     arguments.output);
+  progress.note("exported the state of iteration " + std::to_string(manifest.iteration));
+}
+
+void export_run(const ExportArguments& arguments) {
+  const RunFolder folder(arguments.run);
+  folder.require_run();
+  folder.refuse_own_file(arguments.output);
+  export_mallet_state(folder, arguments);
+}
+
+}  // namespace
+
+Command export_command() {
+  auto arguments = std::make_shared<ExportArguments>();
+  return {.name = "export",
+          .summary = "Write a run in another tool's format",
+          .example = "lyre export runs/kos --format mallet-state --output state.gz",
+          .arguments = {{.name = "RUN", .value = &arguments->run, .help = "A run's folder", .required = true},
+                        {.name = "--format",
+                         .value = &arguments->format,
+                         .help = "What to write",
+                         .required = true,
+                         .choices = {"mallet-state"}},
+                        {.name = "--output",
+                         .value = &arguments->output,
+                         .help = "The file to write; a name ending in .gz is compressed",
+                         .required = true},
+                        {.name = "--keep-word-ids",
+                         .value = &arguments->keep_word_ids,
+                         .help = "Number words as the model does, not by first appearance as MALLET does"}},
+          .run = [arguments](Communicator& world) {
+            on_root(world, [&] { export_run(*arguments); });
+            return kExitDone;
+          }};
+}
+
+}  // namespace lyre

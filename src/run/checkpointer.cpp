@@ -1,0 +1,210 @@
+#include "run/checkpointer.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "store/checkpoint_parts.hpp"
+
+namespace lyre {
+namespace {
+
+std::string bytes_as_text(const Bytes& bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// Gives every rank the first rank's record.
+template <typename Record>
+void broadcast_record(Communicator& world, Record& record) {
+  std::string archive;
+  encode_record(record, archive);
+  Bytes message = to_bytes<char>(archive);
+  world.broadcast(message);
+  if (!decode_record(bytes_as_text(message), record)) throw Error("the ranks run different versions of Lyre");
+}
+
+}  // namespace
+
+std::optional<RunIdentity> Checkpointer::open() {
+  RunIdentity identity;
+  world_->agree([&] {
+    if (!world_->is_root()) return;
+    for (const std::uint64_t number : folder_.numbers()) {
+      try {
+        manifests_.push_back(folder_.read_manifest(number));
+      } catch (const DamagedFile& damage) {
+        damages_.emplace_back(damage.what());
+      }
+    }
+    if (!manifests_.empty()) {
+      identity = manifests_.front().identity;
+    } else if (damages_.empty()) {
+      identity = folder_.read_identity().value_or(RunIdentity{});
+    }
+  });
+  manifests_.resize(world_->allreduced<std::uint64_t>(manifests_.size()));
+  for (Manifest& manifest : manifests_) broadcast_record(*world_, manifest);
+  broadcast_record(*world_, identity);
+  ever_written_ = world_->allreduced<std::uint64_t>(manifests_.size() + damages_.size()) > 0;
+  if (identity.empty() && !ever_written_) return std::nullopt;
+  return identity;
+}
+
+std::optional<std::string> Checkpointer::find_damage(const std::function<void()>& check) {
+  std::string cause;
+  world_->agree([&] {
+    try {
+      check();
+    } catch (const DamagedFile& damage) {
+      cause = damage.what();
+    }
+  });
+  for (const Bytes& message : world_->allgather(to_bytes<char>(cause))) {
+    if (!message.empty()) return bytes_as_text(message);
+  }
+  return std::nullopt;
+}
+
+std::optional<Manifest> Checkpointer::choose(const std::function<void(const Manifest&)>& check) {
+  for (const Manifest& manifest : manifests_) {
+    if (const auto cause = find_damage([&] { check(manifest); })) {
+      damages_.push_back(*cause);
+      continue;
+    }
+    for (const std::string& cause : damages_) {
+      progress_->warn(
+          fmt::format("{}; falling back to the checkpoint of iteration {}", cause, manifest.iteration));
+    }
+    return manifest;
+  }
+  world_->agree([&] {
+    if (!ever_written_ || !world_->is_root()) return;
+    throw InputError(fmt::format(
+        "{}, and no other checkpoint is whole; `lyre train --overwrite` starts again", damages_.front()));
+  });
+  return std::nullopt;
+}
+
+void Checkpointer::verify_corpus(const CorpusRecord& corpus) const {
+  if (world_->is_root()) static_cast<void>(folder_.read_vocabulary(corpus));
+  for (std::size_t part = world_->rank(); part < corpus.parts.size(); part += world_->size()) {
+    verify_corpus_part(folder_, corpus, part);
+  }
+}
+
+std::optional<ChainState> Checkpointer::restore(const Shard& shard) {
+  Assignments assignments;
+  latest_ = choose(
+      [&](const Manifest& manifest) { assignments = AssignmentReader(folder_, manifest).read(shard); });
+  if (!latest_) return std::nullopt;
+  if (const auto cause = find_damage([&] { verify_corpus(latest_->corpus); })) {
+    progress_->warn(*cause + "; storing the corpus again");
+  } else {
+    corpus_ = latest_->corpus;
+  }
+  return ChainState{.iteration = latest_->iteration,
+                    .train_seconds = latest_->train_seconds,
+                    .priors = latest_->priors,
+                    .assignments = std::move(assignments)};
+}
+
+Manifest Checkpointer::newest_whole() {
+  const std::optional<Manifest> chosen = choose([&](const Manifest& manifest) {
+    verify_corpus(manifest.corpus);
+    for (std::size_t part = world_->rank(); part < manifest.parts.size(); part += world_->size()) {
+      verify_state_part(folder_, manifest, part);
+    }
+  });
+  world_->agree([&] {
+    if (!chosen) throw InputError(fmt::format("{}: the run has no checkpoint", folder_.path().string()));
+  });
+  return *chosen;
+}
+
+void Checkpointer::write_together(
+    const std::function<std::uint64_t()>& begin, const std::function<PartRecord(std::uint64_t)>& write_part,
+    const std::function<void(std::uint64_t, const std::vector<PartRecord>&)>& finish) {
+  std::uint64_t number = 0;
+  world_->agree([&] {
+    if (!world_->is_root()) return;
+    number = begin();
+    folder_.remove_unfinished(number);  // What a killed job left may be the room that this one needs.
+  });
+  number = world_->allreduced(number);
+  try {
+    PartRecord part;
+    world_->agree([&] { part = write_part(number); });
+    std::vector<PartRecord> parts;
+    for (const Bytes& message : world_->allgather(to_bytes(std::span<const PartRecord>(&part, 1)))) {
+      parts.push_back(from_bytes<PartRecord>(message).front());
+    }
+    world_->agree([&] {
+      if (world_->is_root()) finish(number, parts);
+    });
+  } catch (const Error&) {
+    if (world_->is_root()) folder_.remove(number);
+    throw;
+  }
+}
+
+void Checkpointer::begin(const RunIdentity& identity, const Corpus& corpus) {
+  identity_ = identity;
+  if (corpus_) return;
+  CorpusRecord record;
+  write_together(
+      [&] {
+        folder_.write_identity(identity);
+        const std::uint64_t number = folder_.begin_corpus();
+        if (!latest_) folder_.keep_only(std::span(&number, 1));
+        return number;
+      },
+      [&](std::uint64_t number) {
+        const std::filesystem::path part = folder_.corpus_part(number, world_->rank());
+        if (!name_is_taken(part.parent_path())) {
+          throw InputError(
+              fmt::format("{}: rank {} cannot see this folder; `output` must be on a file system "
+                          "that all ranks share",
+                          folder_.path().string(), world_->rank()));
+        }
+        return write_corpus_part(part, corpus.shard, corpus.document_ids);
+      },
+      [&](std::uint64_t number, const std::vector<PartRecord>& parts) {
+        record = {.number = number,
+                  .vocabulary_checksum = folder_.write_vocabulary(number, corpus.vocabulary),
+                  .parts = parts};
+      });
+  broadcast_record(*world_, record);
+  corpus_ = std::move(record);
+}
+
+void Checkpointer::save(const Shard& shard, const ChainState& state) {
+  Manifest manifest{.number = 0,
+                    .identity = identity_,
+                    .iteration = state.iteration,
+                    .train_seconds = state.train_seconds,
+                    .priors = state.priors,
+                    .parts = {},
+                    .corpus = *corpus_};
+  write_together([&] { return folder_.begin_state(); },
+                 [&](std::uint64_t number) {
+                   manifest.number = number;
+                   return write_state_part(folder_.state_part(number, world_->rank()), shard,
+                                           state.assignments);
+                 },
+                 [&](std::uint64_t, const std::vector<PartRecord>& parts) {
+                   manifest.parts = parts;
+                   folder_.write_manifest(manifest);
+                 });
+  std::vector<std::uint64_t> kept{manifest.number, manifest.corpus.number};
+  if (latest_) kept.insert(kept.end(), {latest_->number, latest_->corpus.number});
+  latest_ = std::move(manifest);
+  world_->agree([&] {
+    if (world_->is_root()) folder_.keep_only(kept);
+  });
+}
+
+bool Checkpointer::has_saved(std::uint64_t iteration) const {
+  return latest_ && latest_->iteration == iteration && latest_->corpus == corpus_;
+}
+
+}  // namespace lyre

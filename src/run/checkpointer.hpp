@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "comm/communicator.hpp"
+#include "corpus/corpus.hpp"
+#include "run/progress.hpp"
+#include "store/checkpoint_folder.hpp"
+#include "train/trainer.hpp"
+
+namespace lyre {
+
+/// A run's checkpoints, read and written by all its ranks together. Every call that is not const is
+/// collective, and its errors are agreed.
+class Checkpointer {
+ public:
+  Checkpointer(Communicator& world, CheckpointFolder folder, Progress& progress)
+      : world_(&world), folder_(std::move(folder)), progress_(&progress) {}
+
+  /// Reads the manifests, and returns what run they belong to, if there is one.
+  std::optional<RunIdentity> open();
+
+  /// The newest whole checkpoint, with a warning for each newer one. Nothing if none was ever written; an
+  /// InputError if all are damaged.
+  std::optional<ChainState> restore(const Shard& shard);
+  /// The same choice for a reader that has no corpus, and so needs the run's copy to be whole too.
+  Manifest newest_whole();
+
+  /// Call before the first save(). Stores the corpus, unless the restored checkpoint has a whole copy.
+  void begin(const RunIdentity& identity, const Corpus& corpus);
+  /// Keeps the checkpoint before this one, and removes any older.
+  void save(const Shard& shard, const ChainState& state);
+  /// Whether the newest checkpoint is whole, and of this iteration.
+  [[nodiscard]] bool has_saved(std::uint64_t iteration) const;
+
+ private:
+  /// Runs `check`, and returns the cause if it met a DamagedFile on any rank.
+  std::optional<std::string> find_damage(const std::function<void()>& check);
+  /// The newest manifest that passes `check`.
+  std::optional<Manifest> choose(const std::function<void(const Manifest&)>& check);
+  void verify_corpus(const CorpusRecord& corpus) const;
+  /// Makes a folder with begin(), has each rank write its part there, and calls finish() on the first rank.
+  /// After a failure, nothing of it is left.
+  void write_together(const std::function<std::uint64_t()>& begin,
+                      const std::function<PartRecord(std::uint64_t)>& write_part,
+                      const std::function<void(std::uint64_t, const std::vector<PartRecord>&)>& finish);
+
+  Communicator* world_;
+  CheckpointFolder folder_;
+  Progress* progress_;
+  std::vector<Manifest> manifests_;   ///< Newest first.
+  std::vector<std::string> damages_;  ///< Known to the first rank.
+  bool ever_written_ = false;
+  RunIdentity identity_;
+  std::optional<CorpusRecord> corpus_;
+  std::optional<Manifest> latest_;
+};
+
+}  // namespace lyre

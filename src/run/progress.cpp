@@ -1,0 +1,112 @@
+#include "run/progress.hpp"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+
+namespace lyre {
+namespace {
+
+constexpr double kSecondsBetweenBars = 0.1;
+constexpr double kFewestSecondsBetweenLines = 1;
+constexpr double kMostSecondsBetweenLines = 30;
+/// Iterations speed up as the model thins, so the time left follows about this many of the latest.
+constexpr std::uint64_t kIterationsAveraged = 20;
+
+bool error_stream_is_terminal() {
+  const char* const terminal = std::getenv("TERM");
+  return ::isatty(STDERR_FILENO) != 0 && (terminal == nullptr || std::string_view(terminal) != "dumb");
+}
+
+std::size_t terminal_columns() {
+  constexpr std::size_t kUsual = 80;
+  winsize size{};
+  return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : kUsual;
+}
+
+void put_on_error_stream(const std::string& text) { std::fwrite(text.data(), 1, text.size(), stderr); }
+
+std::string spoken_rate(double tokens_per_second) {
+  if (tokens_per_second >= 1e9) return fmt::format("{:.2f} G tokens/s", tokens_per_second / 1e9);
+  if (tokens_per_second >= 1e6) return fmt::format("{:.1f} M tokens/s", tokens_per_second / 1e6);
+  return fmt::format("{:.0f} k tokens/s", tokens_per_second / 1e3);
+}
+
+}  // namespace
+
+std::string spoken_duration(double seconds) {
+  if (seconds < 59.95) return fmt::format("{:.1f} s", seconds);
+  const long long whole = std::llround(std::min(seconds, 1e15));
+  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
+  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
+}
+
+Progress::Progress(bool speaks) : speaks_(speaks), on_terminal_(error_stream_is_terminal()) {}
+
+void Progress::note(std::string_view line) {
+  if (!speaks_) return;
+  put_on_error_stream(fmt::format("{}{}\n", bar_is_drawn_ ? "\r\x1b[K" : "", line));
+  bar_is_drawn_ = false;
+}
+
+void Progress::begin(std::uint64_t done, std::uint64_t total) {
+  first_ = done + 1;
+  total_ = total;
+  last_update_ = Clock::now();
+}
+
+void Progress::update(const IterationReport& report) {
+  if (!speaks_) return;
+  const Clock::time_point now = Clock::now();
+  const auto seconds_since = [now](Clock::time_point then) {
+    return std::chrono::duration<double>(now - then).count();
+  };
+  seconds_for_iteration_ += (seconds_since(last_update_) - seconds_for_iteration_) /
+                            static_cast<double>(std::min(report.iteration - first_ + 1, kIterationsAveraged));
+  last_update_ = now;
+  if (report.likelihood) likelihood_ = report.likelihood->per_token;
+
+  const bool last = report.iteration == total_;
+  const double line_gap = report.likelihood ? kFewestSecondsBetweenLines : kMostSecondsBetweenLines;
+  const double gap = on_terminal_ ? kSecondsBetweenBars : line_gap;
+  if (!last && report.iteration != first_ && seconds_since(last_shown_) < gap) return;
+  last_shown_ = now;
+
+  std::string figures =
+      fmt::format("{}/{}  {}", report.iteration, total_, spoken_rate(report.tokens_per_second));
+  if (on_terminal_ ? likelihood_.has_value() : report.likelihood.has_value()) {
+    figures += fmt::format("  loglik/token {:.4f}", *likelihood_);
+  }
+  const double seconds_left = seconds_for_iteration_ * static_cast<double>(total_ - report.iteration);
+  if (!last) figures += fmt::format("  {} left", spoken_duration(seconds_left));
+  if (on_terminal_) {
+    draw_bar(report.iteration, figures);
+  } else {
+    note("iteration " + figures);
+  }
+  if (last) keep_bar();
+}
+
+void Progress::draw_bar(std::uint64_t iteration, const std::string& figures) {
+  constexpr std::size_t kRoomForFigures = 68;
+  constexpr std::size_t kWidestBar = 40;
+  // A line that reaches the edge wraps, and then cannot be drawn over.
+  const std::size_t columns = terminal_columns() - 1;
+  const std::size_t width = std::min(columns - std::min(columns, kRoomForFigures), kWidestBar);
+  const std::string filled(width * iteration / total_, '#');
+  const std::string line = width == 0 ? figures : fmt::format("[{:.<{}}] {}", filled, width, figures);
+  put_on_error_stream(fmt::format("\r{}\x1b[K", line.substr(0, columns)));
+  bar_is_drawn_ = true;
+}
+
+void Progress::keep_bar() {
+  if (bar_is_drawn_) put_on_error_stream("\n");
+  bar_is_drawn_ = false;
+}
+
+}  // namespace lyre

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "comm/communicator.hpp"
+#include "core/count_rows.hpp"
+#include "corpus/corpus.hpp"
+#include "store/model_file.hpp"
+
+// The first rank writes each file from pieces that the others send it in turn, so nobody holds the whole
+// table or corpus. Both calls are collective, with agreed errors.
+
+namespace lyre {
+
+/// Rows of the word-topic table that one rank owns.
+struct OwnedSlice {
+  std::vector<WordId> words;
+  CountRows rows;
+};
+
+/// Rows go in the order of the vocabulary, so the file does not depend on who owned them.
+void save_model(Communicator& world, const std::filesystem::path& path, const ModelSummary& summary,
+                const Corpus& corpus, std::span<const OwnedSlice> slices);
+
+void save_document_topics(Communicator& world, const std::filesystem::path& path, const Priors& priors,
+                          const Corpus& corpus, std::span<const Topic> assignments);
+
+}  // namespace lyre

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace lyre {
+
+enum class RunStatus : std::uint8_t { kRunning, kStopped, kFinished };
+
+/// run.json: the run, as the latest job to work on it saw it.
+struct RunRecord {
+  RunStatus status = RunStatus::kRunning;
+  std::uint64_t iterations = 0;  ///< Done.
+  std::uint64_t documents = 0;
+  std::uint64_t words = 0;
+  std::uint64_t tokens = 0;
+  std::uint32_t topics = 0;
+  int ranks = 1;
+  int threads = 1;
+  bool uses_gpu = false;
+  double load_seconds = 0;
+  double train_seconds = 0;
+  double checkpoint_seconds = 0;  ///< Of the latest one.
+  std::uint64_t peak_rss_bytes = 0;
+  std::uint64_t peak_device_bytes = 0;
+};
+
+void write_run_record(const std::filesystem::path& path, const RunRecord& record);
+
+/// Whether there is a record that says that the run finished after this many iterations.
+bool recorded_as_finished(const std::filesystem::path& path, std::uint64_t iterations);
+
+/// The most memory that this process has held.
+std::uint64_t peak_resident_bytes();
+
+}  // namespace lyre

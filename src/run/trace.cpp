@@ -1,0 +1,122 @@
+#include "run/trace.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+namespace lyre {
+namespace {
+
+struct TraceColumn {
+  std::string_view name;
+  int decimals;
+  std::optional<double> (*value)(const IterationReport&);
+};
+
+template <auto kField>
+std::optional<double> report_field(const IterationReport& report) {
+  return static_cast<double>(report.*kField);
+}
+
+template <auto kField>
+std::optional<double> likelihood_field(const IterationReport& report) {
+  return report.likelihood ? std::optional((*report.likelihood).*kField) : std::nullopt;
+}
+
+constexpr auto kTraceColumns = std::to_array<TraceColumn>({
+    {"iteration", 0, report_field<&IterationReport::iteration>},
+    {"train_seconds", 6, report_field<&IterationReport::train_seconds>},
+    {"tokens_per_second", 0, report_field<&IterationReport::tokens_per_second>},
+    {"compute_seconds", 6, report_field<&IterationReport::compute_seconds>},
+    {"wait_seconds", 6, report_field<&IterationReport::wait_seconds>},
+    {"bytes_sent", 0, report_field<&IterationReport::bytes_sent>},
+    {"model_nonzeros", 0, report_field<&IterationReport::model_nonzeros>},
+    {"loglik_words", 8, likelihood_field<&Likelihood::words>},
+    {"loglik_docs", 8, likelihood_field<&Likelihood::documents>},
+    {"loglik_per_token", 8, likelihood_field<&Likelihood::per_token>},
+});
+
+/// cell(column) gives each cell's text.
+template <typename Cell>
+std::string trace_line(Cell cell) {
+  std::string line;
+  for (const TraceColumn& column : kTraceColumns) line += cell(column) + ',';
+  line.back() = '\n';
+  return line;
+}
+
+std::string trace_cell(const TraceColumn& column, std::optional<double> value) {
+  return value ? fmt::format("{:.{}f}", *value, column.decimals) : "";
+}
+
+std::vector<std::string_view> split_trace_line(std::string_view line) {
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  std::vector<std::string_view> cells;
+  for (std::size_t start = 0; start <= line.size();) {
+    const std::size_t end = std::min(line.find(',', start), line.size());
+    cells.push_back(line.substr(start, end - start));
+    start = end + 1;
+  }
+  return cells;
+}
+
+}  // namespace
+
+Trace::Trace(const std::filesystem::path& path) {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  const std::string text = read_whole_file(path);
+  std::size_t line = 1;
+  const auto fault = [&](std::string_view cause) {
+    return DamagedFile(fmt::format("{}:{}", path.string(), line), cause);
+  };
+  std::size_t start = text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
+  for (std::size_t end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1, ++line) {
+    const std::vector<std::string_view> cells =
+        split_trace_line(std::string_view(text).substr(start, end - start));
+    if (std::ranges::all_of(cells, &std::string_view::empty)) continue;
+    if (columns_.empty()) {
+      if (cells.front() != kTraceColumns.front().name) break;
+      columns_.assign(cells.begin(), cells.end());
+      continue;
+    }
+    if (cells.size() != columns_.size() || cells.front().empty()) {
+      throw fault(fmt::format("expected an iteration and {} more cells", columns_.size() - 1));
+    }
+    std::vector<std::optional<double>>& row = rows_.emplace_back();
+    for (const std::string_view cell : cells) {
+      double number = 0;
+      if (!cell.empty() && std::from_chars(cell.begin(), cell.end(), number).ptr != cell.end()) {
+        throw fault(fmt::format("{} is not a number", columns_[row.size()]));
+      }
+      row.push_back(cell.empty() ? std::nullopt : std::optional(number));
+    }
+  }
+  if (columns_.empty()) throw fault("expected the header of a trace, which starts with \"iteration,\"");
+}
+
+std::optional<double> Trace::value(std::size_t row, std::string_view column) const {
+  const auto found = std::ranges::find(columns_, column);
+  return found == columns_.end() ? std::nullopt : rows_[row][found - columns_.begin()];
+}
+
+TraceWriter::TraceWriter(const std::filesystem::path& path, const std::optional<Trace>& earlier,
+                         std::uint64_t iteration)
+    : file_(path) {
+  std::string text = trace_line([](const TraceColumn& column) { return std::string(column.name); });
+  for (std::size_t row = 0; earlier && row < earlier->rows(); ++row) {
+    if (earlier->value(row, "iteration") > static_cast<double>(iteration)) break;
+    text += trace_line(
+        [&](const TraceColumn& column) { return trace_cell(column, earlier->value(row, column.name)); });
+  }
+  file_.write(text);
+  file_.commit();
+}
+
+void TraceWriter::append(const IterationReport& report) {
+  file_.write(
+      trace_line([&](const TraceColumn& column) { return trace_cell(column, column.value(report)); }));
+}
+
+}  // namespace lyre

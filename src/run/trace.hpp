@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "store/file.hpp"
+#include "train/trainer.hpp"
+
+namespace lyre {
+
+/// trace.csv, read by the names of its columns.
+class Trace {
+ public:
+  /// A last row that a kill cut short is left out. Anything else amiss is a DamagedFile with its line.
+  explicit Trace(const std::filesystem::path& path);
+
+  [[nodiscard]] std::size_t rows() const { return rows_.size(); }
+  /// Nothing where the cell is empty or the trace has no such column.
+  [[nodiscard]] std::optional<double> value(std::size_t row, std::string_view column) const;
+
+ private:
+  std::vector<std::string> columns_;
+  std::vector<std::vector<std::optional<double>>> rows_;
+};
+
+/// Writes trace.csv a row at a time, so that it can be watched.
+class TraceWriter {
+ public:
+  /// Keeps the rows of `earlier` up to `iteration`, where the run resumes. Those after it are run again.
+  TraceWriter(const std::filesystem::path& path, const std::optional<Trace>& earlier,
+              std::uint64_t iteration);
+
+  void append(const IterationReport& report);
+  void sync() { file_.sync(); }
+
+ private:
+  OutputFile file_;
+};
+
+}  // namespace lyre

@@ -1,0 +1,284 @@
+#include "run/training_job.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <optional>
+#include <utility>
+
+#include "run/checkpointer.hpp"
+#include "run/folder_lock.hpp"
+#include "run/identity.hpp"
+#include "run/progress.hpp"
+#include "run/results.hpp"
+#include "run/run_folder.hpp"
+#include "run/trace.hpp"
+#include "store/topic_tables.hpp"
+
+namespace lyre {
+namespace {
+
+class JobClock {
+ public:
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+void refuse_taken_names(const RunFolder& folder, const std::vector<std::filesystem::path>& files) {
+  const auto taken = std::ranges::find_if(files, name_is_taken);
+  if (taken == files.end()) return;
+  throw InputError(
+      fmt::format("{}: already has {}, and no checkpoint to go on from; choose another output, or "
+                  "replace it with --overwrite",
+                  folder.path().string(), taken->filename().string()));
+}
+
+bool results_are_whole(const RunFolder& folder, std::uint64_t iterations) {
+  try {
+    return recorded_as_finished(folder.record(), iterations) &&
+           std::ranges::all_of(folder.results(), name_is_taken) &&
+           ModelFile(folder.model()).summary().iteration == iterations;
+  } catch (const DamagedFile&) {
+    return false;
+  }
+}
+
+/// One job's work on a run. Its steps are in the order of run().
+class TrainingJob {
+ public:
+  TrainingJob(Communicator& world, const Config& config, const JobControls& controls)
+      : world_(world),
+        config_(config),
+        controls_(controls),
+        folder_(config.output),
+        progress_(world.is_root()),
+        checkpointer_(world, folder_.checkpoints(), progress_) {}
+
+  RunStatus run() {
+    const std::optional<RunIdentity> earlier = claim_folder();
+    load();
+    std::optional<ChainState> resumed;
+    if (earlier) resumed = restore(*earlier);
+    if (resumed && has_nothing_to_do(resumed->iteration)) return RunStatus::kFinished;
+    trainer_.emplace(world_, corpus_.shard, corpus_.frequencies, config_.model, config_.train,
+                     std::move(resumed));
+    for (const std::string& note : trainer_->placement().notes) progress_.note(note);
+    for (const std::string& warning : trainer_->placement().warnings) progress_.warn(warning);
+    controls_.on_start();
+    begin_files();
+    if (!iterate()) return RunStatus::kStopped;
+    finish();
+    return RunStatus::kFinished;
+  }
+
+ private:
+  void on_first_rank(const std::function<void()>& step) {
+    world_.agree([&] {
+      if (world_.is_root()) step();
+    });
+  }
+
+  /// Refuses all that can be refused before the corpus is read, and returns the run to go on with.
+  std::optional<RunIdentity> claim_folder() {
+    on_first_rank([&] {
+      if (lock_.emplace(folder_.path()).is_enforced()) return;
+      progress_.warn(folder_.path().string() + ": this file system has no locks; run one job at a time here");
+    });
+    if (controls_.overwrite) return std::nullopt;
+    std::optional<RunIdentity> earlier = checkpointer_.open();
+    on_first_rank([&] {
+      if (earlier) {
+        refuse_other_run(folder_.path(), *earlier, settings_identity(config_));
+      } else {
+        refuse_taken_names(folder_, folder_.files());
+      }
+    });
+    return earlier;
+  }
+
+  void load() {
+    const JobClock loading;
+    corpus_ = load_corpus(world_, config_.corpus, choose_threads(world_, config_.train.threads));
+    identity_ = run_identity(world_, config_, corpus_);
+    record_.load_seconds = loading.seconds();
+    for (const std::string& note : corpus_.notes) progress_.note(note);
+    progress_.note(fmt::format("read {} documents, {} words and {} tokens in {}", corpus_.documents,
+                               corpus_.vocabulary.size(), corpus_.tokens,
+                               spoken_duration(record_.load_seconds)));
+  }
+
+  std::optional<ChainState> restore(const RunIdentity& earlier) {
+    on_first_rank([&] { refuse_other_run(folder_.path(), earlier, identity_); });
+    std::optional<ChainState> state = checkpointer_.restore(corpus_.shard);
+    on_first_rank([&] {
+      if (!state) refuse_taken_names(folder_, folder_.results());
+      if (state && state->iteration > config_.train.iterations) {
+        throw InputError(
+            fmt::format("{}: the run is at iteration {}, past train.iterations = {}; choose another "
+                        "output, or replace it with --overwrite",
+                        folder_.path().string(), state->iteration, config_.train.iterations));
+      }
+    });
+    return state;
+  }
+
+  bool has_nothing_to_do(std::uint64_t iteration) {
+    std::uint64_t whole = 0;
+    on_first_rank([&] {
+      whole = iteration == config_.train.iterations && checkpointer_.has_saved(iteration) &&
+              results_are_whole(folder_, iteration);
+    });
+    if (world_.allreduced(whole) == 0) {
+      progress_.note(fmt::format("resuming from iteration {}", iteration));
+      return false;
+    }
+    progress_.note(fmt::format("{}: already finished at iteration {}; raise train.iterations to continue it",
+                               folder_.path().string(), iteration));
+    return true;
+  }
+
+  void begin_files() {
+    on_first_rank([&] {
+      if (!controls_.overwrite) return;
+      // In this order, what a kill leaves behind is always part of one run.
+      for (const std::filesystem::path& file : folder_.files()) remove_path(file);
+      folder_.checkpoints().keep_only({});
+    });
+    checkpointer_.begin(identity_, corpus_);
+    on_first_rank([&] {
+      write_whole_file(folder_.config(), to_yaml(config_));
+      trace_.emplace(folder_.trace(), earlier_trace(), trainer_->iteration());
+    });
+    record_.documents = corpus_.documents;
+    record_.words = corpus_.vocabulary.size();
+    record_.tokens = corpus_.tokens;
+    record_.topics = config_.model.topics;
+    record_.ranks = world_.size();
+    record_.threads = trainer_->placement().threads;
+    record_.uses_gpu = trainer_->placement().uses_gpu;
+    record_.iterations = trainer_->iteration();
+    write_record(RunStatus::kRunning);
+  }
+
+  /// A lost trace is no reason to lose the run.
+  std::optional<Trace> earlier_trace() {
+    try {
+      if (trainer_->iteration() > 0) return Trace(folder_.trace());
+    } catch (const DamagedFile& damage) {
+      std::error_code failure;
+      std::filesystem::rename(folder_.trace(), folder_.path() / "trace-damaged.csv", failure);
+      progress_.warn(fmt::format("{}; starting a new trace{}", damage.what(),
+                                 failure ? "" : ", with the old one kept as trace-damaged.csv"));
+    }
+    return std::nullopt;
+  }
+
+  /// Returns false if it was asked to stop.
+  bool iterate() {
+    const TrainOptions& options = config_.train;
+    const auto falls_on = [](std::uint64_t iteration, std::uint64_t every) {
+      return every > 0 && iteration % every == 0;
+    };
+    progress_.begin(trainer_->iteration(), options.iterations);
+    JobClock since_checkpoint;
+    for (std::uint64_t iteration = trainer_->iteration() + 1; iteration <= options.iterations; ++iteration) {
+      const bool last = iteration == options.iterations;
+      const IterationReport report = trainer_->step(last || falls_on(iteration, options.evaluate_every));
+      on_first_rank([&] { trace_->append(report); });
+      progress_.update(report);
+      if (last) break;
+
+      // Clocks and signals differ from rank to rank.
+      const Interval& every = options.checkpoint_every;
+      const bool timer_rang = every.seconds > 0 && since_checkpoint.seconds() >= every.seconds;
+      std::array<std::uint64_t, 2> votes{controls_.should_stop(),
+                                         timer_rang || falls_on(iteration, every.iterations)};
+      world_.allreduce(votes);
+      const bool stop = votes[0] > 0;
+      if (!stop && votes[1] == 0) continue;
+      save_checkpoint();
+      since_checkpoint = {};
+      write_record(stop ? RunStatus::kStopped : RunStatus::kRunning);
+      if (stop) {
+        progress_.note(
+            fmt::format("stopped with a checkpoint at iteration {} of {}; the same command resumes{}",
+                        iteration, options.iterations, controls_.overwrite ? ", without --overwrite" : ""));
+        return false;
+      }
+    }
+    return true;
+  }
+
+  ChainState save_checkpoint() {
+    const JobClock saving;
+    ChainState state = trainer_->state();
+    if (!checkpointer_.has_saved(state.iteration)) {
+      on_first_rank([&] { trace_->sync(); });
+      checkpointer_.save(corpus_.shard, state);
+      record_.checkpoint_seconds = saving.seconds();
+    }
+    record_.iterations = state.iteration;
+    record_.train_seconds = state.train_seconds;
+    return state;
+  }
+
+  void write_record(RunStatus status) {
+    std::array<std::uint64_t, 2> peaks{peak_resident_bytes(),
+                                       trainer_ ? trainer_->peak_device_bytes() : record_.peak_device_bytes};
+    world_.allreduce(peaks, Reduction::kMax);
+    record_.status = status;
+    record_.peak_rss_bytes = peaks[0];
+    record_.peak_device_bytes = peaks[1];
+    on_first_rank([&] { write_run_record(folder_.record(), record_); });
+  }
+
+  void finish() {
+    const ChainState state = save_checkpoint();
+    std::vector<OwnedSlice> slices;
+    trainer_->visit_owned_rows([&](std::span<const WordId> words, const CountRows& rows) {
+      slices.push_back({.words = {words.begin(), words.end()}, .rows = rows.clone()});
+    });
+    const ModelSummary summary{.iteration = state.iteration,
+                               .documents = corpus_.documents,
+                               .tokens = corpus_.tokens,
+                               .priors = state.priors,
+                               .totals = trainer_->totals()};
+    record_.peak_device_bytes = trainer_->peak_device_bytes();
+    trainer_.reset();  // The writers' buffers take the sampler's place.
+
+    save_model(world_, folder_.model(), summary, corpus_, slices);
+    slices.clear();
+    on_first_rank([&] { write_whole_file(folder_.topics(), topic_table(ModelFile(folder_.model()))); });
+    save_document_topics(world_, folder_.document_topics(), state.priors, corpus_, state.assignments);
+    write_record(RunStatus::kFinished);
+    progress_.note(fmt::format("trained for {}; the results are in {}", spoken_duration(state.train_seconds),
+                               folder_.path().string()));
+  }
+
+  Communicator& world_;
+  const Config& config_;
+  const JobControls& controls_;
+  RunFolder folder_;
+  Progress progress_;
+  std::optional<FolderLock> lock_;  ///< On the first rank, like the trace.
+  std::optional<TraceWriter> trace_;
+  Checkpointer checkpointer_;
+  Corpus corpus_;
+  RunIdentity identity_;
+  RunRecord record_;
+  std::optional<Trainer> trainer_;
+};
+
+}  // namespace
+
+RunStatus train_run(Communicator& world, const Config& config, const JobControls& controls) {
+  return TrainingJob(world, config, controls).run();
+}
+
+}  // namespace lyre

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/priors.hpp"
+#include "core/string_table.hpp"
+#include "core/types.hpp"
+
+namespace lyre {
+
+/// One of the things that make a run the run that it is, such as "train.seed" and "1".
+struct Trait {
+  std::string name;
+  std::string value;
+
+  bool operator==(const Trait&) const = default;
+};
+using RunIdentity = std::vector<Trait>;
+
+/// The file that one rank wrote of its documents.
+struct PartRecord {
+  DocumentId first_document = 0;
+  std::uint64_t documents = 0;
+  std::uint64_t checksum = 0;
+
+  bool operator==(const PartRecord&) const = default;
+};
+
+/// A run's copy of its corpus, which all its checkpoints share.
+struct CorpusRecord {
+  std::uint64_t number = 0;
+  std::uint64_t vocabulary_checksum = 0;
+  std::vector<PartRecord> parts;
+
+  bool operator==(const CorpusRecord&) const = default;
+};
+
+/// A checkpoint exists once its manifest does.
+struct Manifest {
+  std::uint64_t number = 0;
+  RunIdentity identity;
+  std::uint64_t iteration = 0;
+  double train_seconds = 0;
+  Priors priors;
+  std::vector<PartRecord> parts;
+  CorpusRecord corpus;
+
+  bool operator==(const Manifest&) const = default;
+};
+
+/// Consecutive documents, with a value for each token: its word or its topic.
+template <typename Value>
+struct TokenBlock {
+  DocumentId first_document = 0;
+  std::vector<std::uint32_t> lengths;
+  std::vector<Value> values;
+  StringTable ids;  ///< Beside words; empty beside topics.
+};
+
+/// A Boost binary archive of one of the records above, whose bytes are the same under every version of Boost.
+template <typename Record>
+void encode_record(const Record& record, std::string& archive);
+
+/// Returns whether the archive held exactly one record.
+template <typename Record>
+[[nodiscard]] bool decode_record(std::string_view archive, Record& record);
+
+}  // namespace lyre

@@ -1,0 +1,182 @@
+#include "store/file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+#include <utility>
+
+namespace lyre {
+namespace {
+
+constexpr mode_t kFileMode = 0666;
+constexpr mode_t kFolderMode = 0777;
+
+/// Some network file systems cannot sync a folder, so a failure here is not one of the write.
+void sync_parent(const std::filesystem::path& path) {
+  const std::filesystem::path parent = path.has_parent_path() ? path.parent_path() : ".";
+  const Descriptor folder(::open(parent.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder.is_open()) ::fsync(folder.number());
+}
+
+/// Calls write(bytes done so far) until it has written them all.
+template <typename Write>
+void write_fully(const std::filesystem::path& path, std::size_t bytes, Write write) {
+  for (std::size_t done = 0; done < bytes;) {
+    const ssize_t written = write(done);
+    if (written < 0 && errno != EINTR) throw_file_error(path, "write", errno);
+    if (written > 0) done += static_cast<std::size_t>(written);
+  }
+}
+
+}  // namespace
+
+DamagedFile::DamagedFile(const std::filesystem::path& path, std::string_view cause)
+    : InputError(fmt::format("{}: {}", path.string(), cause)) {}
+
+void throw_file_error(const std::filesystem::path& path, std::string_view action, int code) {
+  const std::string message =
+      fmt::format("{}: cannot {}: {}{}", path.string(), action, code == ENOSPC ? "the disk is full: " : "",
+                  std::generic_category().message(code));
+  for (const int fault_of_path :
+       {ENOENT, EACCES, EPERM, EISDIR, ENOTDIR, EEXIST, EROFS, ENAMETOOLONG, ELOOP}) {
+    if (code == fault_of_path) throw InputError(message);
+  }
+  throw Error(message);
+}
+
+Descriptor::Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+
+Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
+  std::swap(number_, other.number_);
+  return *this;
+}
+
+Descriptor::~Descriptor() {
+  if (is_open()) ::close(number_);
+}
+
+InputFile::InputFile(std::filesystem::path path)
+    : path_(std::move(path)), descriptor_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  if (!descriptor_.is_open() && errno == ENOENT) throw DamagedFile(path_, "the file is missing");
+  struct stat status{};
+  if (!descriptor_.is_open() || ::fstat(descriptor_.number(), &status) != 0) {
+    throw_file_error(path_, "read", errno);
+  }
+  if (!S_ISREG(status.st_mode)) throw InputError(path_.string() + ": not an ordinary file");
+  size_ = static_cast<std::uint64_t>(status.st_size);
+}
+
+void InputFile::read_at(std::uint64_t offset, std::span<std::byte> bytes) const {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t got =
+        ::pread(descriptor_.number(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+    if (got == 0) throw DamagedFile(path_, "the file is truncated");
+    if (got < 0 && errno != EINTR) throw_file_error(path_, "read", errno);
+    if (got > 0) done += static_cast<std::size_t>(got);
+  }
+}
+
+OutputFile::OutputFile(std::filesystem::path path) : path_(std::move(path)) {
+  struct stat status{};
+  if (::lstat(path_.c_str(), &status) != 0 || S_ISREG(status.st_mode)) {
+    partial_ = path_.parent_path() / fmt::format(".{}.partial", path_.filename().string());
+  }
+  const std::filesystem::path& opened = partial_.empty() ? path_ : partial_;
+  descriptor_ = Descriptor(::open(opened.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kFileMode));
+  if (!descriptor_.is_open()) throw_file_error(path_, "write", errno);
+}
+
+OutputFile::~OutputFile() {
+  if (!partial_.empty()) ::unlink(partial_.c_str());
+}
+
+void OutputFile::write(std::string_view text) {
+  write_fully(path_, text.size(),
+              [&](std::size_t done) { return ::write(descriptor(), &text[done], text.size() - done); });
+}
+
+void OutputFile::write_at(std::uint64_t offset, std::span<const std::byte> bytes) {
+  write_fully(path_, bytes.size(), [&](std::size_t done) {
+    return ::pwrite(descriptor(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+  });
+}
+
+void OutputFile::sync() {
+  const bool failed = ::fsync(descriptor()) != 0;
+  if (failed && errno != EINVAL) throw_file_error(path_, "write", errno);  // EINVAL: a pipe or a terminal.
+}
+
+void OutputFile::commit() {
+  sync();
+  if (partial_.empty()) return;
+  if (std::rename(partial_.c_str(), path_.c_str()) != 0) throw_file_error(path_, "write", errno);
+  partial_.clear();
+  sync_parent(path_);
+}
+
+TextFile::TextFile(const std::filesystem::path& path) : file_(path) {
+  if (path.extension() != ".gz") return;
+  constexpr unsigned kBufferBytes = 1U << 18U;
+  // Level 1 is several times as fast as the default, for a file about a quarter larger.
+  gzip_ = gzdopen(::dup(file_.descriptor()), "wb1");
+  if (gzip_ == nullptr) throw_file_error(path, "write", errno);
+  gzbuffer(gzip_, kBufferBytes);
+}
+
+TextFile::~TextFile() {
+  if (gzip_ != nullptr) gzclose(gzip_);
+}
+
+void TextFile::write(std::string_view text) {
+  if (gzip_ == nullptr) {
+    file_.write(text);
+  } else if (gzfwrite(text.data(), 1, text.size(), gzip_) != text.size()) {
+    throw_file_error(file_.path(), "write", errno);
+  }
+}
+
+void TextFile::commit() {
+  if (gzip_ != nullptr && gzclose(std::exchange(gzip_, nullptr)) != Z_OK) {
+    throw_file_error(file_.path(), "write", errno);
+  }
+  file_.commit();
+}
+
+std::string read_whole_file(const std::filesystem::path& path) {
+  const InputFile file(path);
+  std::string text(file.size(), '\0');
+  file.read_at(0, std::as_writable_bytes(std::span(text)));
+  return text;
+}
+
+void write_whole_file(const std::filesystem::path& path, std::string_view text) {
+  OutputFile file(path);
+  file.write(text);
+  file.commit();
+}
+
+void make_folder(const std::filesystem::path& path) {
+  if (::mkdir(path.c_str(), kFolderMode) != 0) {
+    const int code = errno;
+    std::error_code ignored;
+    if (!std::filesystem::is_directory(path, ignored)) throw_file_error(path, "make the folder", code);
+  }
+  sync_parent(path);
+}
+
+void remove_path(const std::filesystem::path& path) {
+  if (std::remove(path.c_str()) != 0 && errno != ENOENT) throw_file_error(path, "remove", errno);
+}
+
+bool name_is_taken(const std::filesystem::path& path) {
+  struct stat status{};
+  return ::lstat(path.c_str(), &status) == 0;
+}
+
+}  // namespace lyre

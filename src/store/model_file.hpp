@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "core/priors.hpp"
+#include "core/string_table.hpp"
+#include "core/types.hpp"
+#include "store/section_file.hpp"
+
+namespace lyre {
+
+/// The small parts of a trained model. Nothing here tells of the machine or the time, so that one chain
+/// always gives the same file.
+struct ModelSummary {
+  std::uint64_t iteration = 0;
+  std::uint64_t documents = 0;
+  std::uint64_t tokens = 0;
+  Priors priors;
+  TopicTotals totals;
+
+  bool operator==(const ModelSummary&) const = default;
+};
+
+/// One word's non-zero counts, by rising topic.
+struct WordRow {
+  std::span<const Topic> topics;
+  std::span<const Count> counts;
+};
+
+/// Writes a model a row at a time, so that nobody need hold its table.
+class ModelWriter {
+ public:
+  /// `nonzeros` is the number of entries in all the rows to come.
+  ModelWriter(const std::filesystem::path& path, const ModelSummary& summary, const StringTable& vocabulary,
+              std::span<const std::uint64_t> frequencies, std::uint64_t nonzeros);
+
+  /// Adds to the row being written. Every word has a row, in the order of the vocabulary.
+  void push(Topic topic, Count count) {
+    topics_.push_back(topic);
+    counts_.push_back(count);
+  }
+  void end_row();
+  void commit();
+
+ private:
+  void flush();
+
+  SectionWriter file_;
+  std::size_t offsets_section_ = 0;
+  std::size_t topics_section_ = 0;
+  std::size_t counts_section_ = 0;
+  std::uint64_t entries_written_ = 0;
+  std::vector<std::uint64_t> offsets_{0};
+  std::vector<Topic> topics_;
+  std::vector<Count> counts_;
+};
+
+/// A model, checked in full when opened. Its table stays on the disk.
+class ModelFile {
+ public:
+  explicit ModelFile(const std::filesystem::path& path);
+
+  [[nodiscard]] const ModelSummary& summary() const { return summary_; }
+  [[nodiscard]] const StringTable& vocabulary() const { return vocabulary_; }
+  /// Each word's tokens in the training corpus.
+  [[nodiscard]] std::vector<std::uint64_t> frequencies() const;
+  /// Visits every word in order, unused ones too.
+  void visit_rows(const std::function<void(WordId, const WordRow&)>& visit) const;
+
+ private:
+  SectionReader file_;
+  ModelSummary summary_;
+  StringTable vocabulary_;
+};
+
+}  // namespace lyre

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/priors.hpp"
+#include "core/topic_tally.hpp"
+#include "core/types.hpp"
+#include "store/model_file.hpp"
+
+namespace lyre {
+
+inline constexpr std::size_t kWordsInTopicTable = 20;
+
+/// For each topic, its most frequent words, largest count first; ties go to the earlier word. A word that has
+/// no token in a topic is never listed.
+std::vector<std::vector<WordId>> top_words(const ModelFile& model, std::size_t most);
+
+/// The text of topics.tsv.
+std::string topic_table(const ModelFile& model, std::size_t words_in_topic = kWordsInTopicTable);
+
+/// Formats doc-topics.tsv. A share is (n_dk + alpha_k) / (N_d + the sum of alpha).
+class DocumentTopicTable {
+ public:
+  /// With more topics than this, a row lists only those that have a token in the document.
+  static constexpr std::uint32_t kMostDenseTopics = 200;
+
+  explicit DocumentTopicTable(Priors priors);
+
+  [[nodiscard]] std::string header() const;
+  void append_row(std::string& text, std::string_view id, std::span<const Topic> assignments);
+
+ private:
+  void append_dense(std::string& text, double total);
+  void append_pairs(std::string& text, double total);
+
+  Priors priors_;
+  double alpha_sum_;
+  TopicTally tally_;
+  std::vector<double> weights_;
+  std::vector<std::pair<double, Topic>> present_;
+};
+
+}  // namespace lyre
