@@ -3,6 +3,7 @@ project(lyre VERSION 0.1.0 LANGUAGES C CXX)
 
 option(LYRE_CUDA "Build the GPU sampler when a CUDA compiler is found" ON)
 option(LYRE_TESTS "Build the tests" ON)
+option(LYRE_UNITY_TESTS "Compile each folder of tests as one file, which reads Catch2 once" OFF)
 option(LYRE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 include(cmake/Compiler.cmake)

@@ -20,6 +20,9 @@ function(lyre_tests folder)
   endif()
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE lyre_test_support ${arg_LIBRARIES})
+  if(LYRE_UNITY_TESTS)
+    set_target_properties(test_${folder} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endif()
 
   add_test(NAME ${folder} COMMAND test_${folder})
   set(names ${folder})
@@ -42,7 +45,10 @@ lyre_tests(cpu LIBRARIES lyre_cpu)
 
 lyre_tests(cuda LIBRARIES lyre_cuda lyre_cpu)
 
-lyre_tests(corpus LIBRARIES lyre_corpus lyre_comm RANKS 3)
+find_package(ZLIB REQUIRED)
+lyre_tests(corpus LIBRARIES lyre_corpus ZLIB::ZLIB RANKS 3)
+
+lyre_tests(config LIBRARIES lyre_config)
 
 lyre_tests(store LIBRARIES lyre_store)
 
