@@ -56,6 +56,16 @@ void settle_matrices(Communicator& world, const Source& source, const Reader& re
   }
 }
 
+/// The header decides V. The vocabulary that is published with KOS has a line too many.
+void trim_vocabulary(Source& source, std::uint64_t declared) {
+  if (!source.vocabulary || source.vocabulary->size() <= declared) return;
+  source.notes.push_back(
+      fmt::format("The header declares {}, so the last {} of {} will not be used", counted(declared, "word"),
+                  counted(source.vocabulary->size() - declared, "line"), source.vocabulary_path.string()));
+  source.vocabulary->offsets.resize(declared + 1);
+  source.vocabulary->text.resize(source.vocabulary->offsets.back());
+}
+
 }  // namespace
 
 Intake read_everything(Communicator& world, Source& source, Reader& reader) {
@@ -65,6 +75,7 @@ Intake read_everything(Communicator& world, Source& source, Reader& reader) {
   add_notes(tally, source);
   if (source.format->matrix) {
     settle_matrices(world, source, reader, intake);
+    trim_vocabulary(source, intake.word_ids);
   } else {
     std::uint64_t records = 0;
     for (const Batch& batch : intake.batches) records += batch.records();

@@ -93,8 +93,7 @@ struct HeaderLines {
   }
 };
 
-/// `padded` marks gensim's files, whose header counts words only up to the last one used.
-void check_sizes(std::string_view head, const Declared& declared, const Source& source, bool padded) {
+void check_sizes(std::string_view head, const Declared& declared, const Source& source) {
   const auto refuse = [&](const Declared::Size& size, const std::string& cause) {
     for (std::uint64_t line = 1; line < size.line; ++line) take_line(head);
     throw ParseError(head, "the header declares " + cause);
@@ -107,7 +106,7 @@ void check_sizes(std::string_view head, const Declared& declared, const Source& 
   }
   if (!source.vocabulary) return;
   const std::uint64_t listed = source.vocabulary->size();
-  if (listed < declared.words.value || (listed > declared.words.value && !padded)) {
+  if (listed < declared.words.value) {
     refuse(declared.words,
            fmt::format("{}, but the vocabulary {} has {}", counted(declared.words.value, "word"),
                        source.vocabulary_path.string(), counted(listed, "word")));
@@ -125,7 +124,11 @@ Parser open_uci(std::string_view head, const Source& source) {
   declared.words = lines.size(second, "words");
   const std::string_view third = trimmed(lines.next());
   declared.entries = lines.size(third, "entries");
-  check_sizes(head, declared, source, first.find("     ") != std::string_view::npos);
+  check_sizes(head, declared, source);
+  // gensim pads its header, and counts words only up to the last one used.
+  if (source.vocabulary && first.find("     ") != std::string_view::npos) {
+    declared.words.value = source.vocabulary->size();
+  }
   return {.parse = EntryReader{.documents = declared.documents.value, .words = declared.words.value},
           .header_lines = lines.taken,
           .declared = declared};
