@@ -95,20 +95,24 @@ class PendingRows {
 };
 
 /// Sends ranges[r] of `rows` to each rank r. The parts of the result are what each rank sent here, by rank.
-template <typename Rows>
-PendingRows<Rows> send_ranges(Communicator& world, Rows rows, const std::vector<RowRange>& ranges) {
+/// Empty ranges are not sent, so comes_from(r) must say whether rank r's range for this rank has any rows.
+template <typename Rows, typename ComesFrom>
+PendingRows<Rows> send_ranges(Communicator& world, Rows rows, const std::vector<RowRange>& ranges,
+                              ComesFrom comes_from) {
   PendingRows<Rows> pending(world);
   const auto shared = std::make_shared<const Rows>(std::move(rows));
   // Each rank starts with its successor, so that no rank is sent to by all at once.
   for (int step = 1; step < world.size(); ++step) {
     const int to = (world.rank() + step) % world.size();
-    pending.send(shared, ranges[to], to);
+    if (!ranges[to].empty()) pending.send(shared, ranges[to], to);
   }
   for (int from = 0; from < world.size(); ++from) {
     if (from == world.rank()) {
       pending.keep(*shared, ranges[from]);
-    } else {
+    } else if (comes_from(from)) {
       pending.receive(from);
+    } else {
+      pending.keep(*shared, {});
     }
   }
   return pending;

@@ -13,6 +13,8 @@ namespace lyre {
 struct RowRange {
   std::size_t first = 0;
   std::size_t last = 0;
+
+  [[nodiscard]] bool empty() const { return first == last; }
 };
 
 /// Places of rows in some table, rising.

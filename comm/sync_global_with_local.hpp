@@ -27,12 +27,13 @@ class PendingChanges {
 /// Carries each rank's changes to the owners of their rows. `changes` has a row for each of the routing's
 /// local words. The routing outlives the result.
 ///
-/// Steps: one, from each rank to each owner.
+/// Steps: one, from each rank to the owners of its rows.
 /// Bytes sent by a rank: its changes to rows that it does not own, and a length for each row.
 template <typename Rows>
 [[nodiscard]] PendingChanges<Rows> sync_global_with_local(Communicator& world, const Routing& routing,
                                                           Rows changes) {
-  return {send_ranges(world, std::move(changes), routing.local_ranges), routing};
+  const auto has_copies = [&](int rank) { return !routing.served[rank].empty(); };
+  return {send_ranges(world, std::move(changes), routing.local_ranges, has_copies), routing};
 }
 
 }  // namespace lyre

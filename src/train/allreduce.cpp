@@ -1,6 +1,7 @@
-// The baseline. Every rank holds the whole table, and after each round it is made anew as the sum of all the
-// shards' counts, whether or not a row changed or is needed.
+// The baseline. Every rank holds the whole table, as the sum of each shift's counts. Once a shift has sampled
+// a slice its sum is made anew and given to all, whether or not a row changed or is needed.
 
+#include <array>
 #include <optional>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "comm/routing.hpp"
 #include "train/schedules.hpp"
 #include "train/shared_counts.hpp"
+#include "train/shifts.hpp"
 
 namespace lyre {
 namespace {
@@ -17,72 +19,94 @@ class AllreduceSchedule final : public Schedule {
   AllreduceSchedule(const ScheduleContext& context, std::span<const Topic> start)
       : context_(context),
         totals_(*context.world, context.plan->work.topics, start),
-        sums_(context.plan->partition.slices()) {
+        shift_(shift_of(context.world->rank())),
+        slices_(context.plan->partition.slices()),
+        sums_(slices_) {
     const Work& work = context.plan->work;
-    std::vector<std::span<const WordId>> word_lists(sums_.size());
-    for (std::size_t slice = 0; slice < sums_.size(); ++slice) word_lists[slice] = work.batches[slice].words;
+    std::vector<std::span<const WordId>> word_lists(slices_);
+    for (int batch = 0; batch < slices_; ++batch) {
+      word_lists[slice_in_batch(batch, shift_, slices_)] = work.batches[batch].words;
+    }
     own_ = count_word_topics(*work.shard, start, work.topics, work.vocabulary_size, word_lists);
-    for (const CountRows& rows : own_) table_.push_back(allreduce(*context.world, rows.clone()).take());
+    for (int slice = 0; slice < slices_; ++slice) {
+      for (int shift = 0; shift < kShifts; ++shift) start_sum(slice, shift);
+      finish_sums(slice);
+    }
   }
 
   void sweep() override {
-    const std::size_t slices = table_.size();
     for (std::size_t batch = 0; batch < context_.plan->work.batches.size(); ++batch) {
-      const std::size_t slice = batch % slices;
-      finish_sum(slice);
-      if (auto& next = sums_[(slice + 1) % slices]) next->start_gathering();
+      for (int shift = 0; shift < kShifts; ++shift) finish_sums(slice_in_batch(batch, shift, slices_));
+      for (int shift = 0; shift < kShifts; ++shift) {
+        for (Sum& next : sums_[slice_in_batch(batch + 1, shift, slices_)]) {
+          if (next.pending) next.pending->start_gathering();
+        }
+      }
 
-      const CountRows others = sum_rows(table_[slice], own_[slice], -1);
-      context_.kernel->sample(batch, table_[slice], totals_.local());
-      if (slice + 1 == slices) totals_.exchange();
+      const int slice = slice_in_batch(batch, shift_, slices_);
+      CountRows rows = sum_rows(sums_[slice][0].rows, sums_[slice][1].rows);
+      const CountRows others = sum_rows(rows, own_[slice], -1);
+      context_.kernel->sample(batch, rows, totals_.local());
+      if ((batch + 1) % slices_ == 0) totals_.exchange();
+      own_[slice] = sum_rows(rows, others, -1);
 
-      own_[slice] = sum_rows(table_[slice], others, -1);
-      sums_[slice] = allreduce(*context_.world, own_[slice].clone());
-      if (!context_.plan->overlap) finish_sum(slice);
+      for (int shift = 0; shift < kShifts; ++shift) start_sum(slice_in_batch(batch, shift, slices_), shift);
     }
-    for (std::size_t slice = 0; slice < slices; ++slice) finish_sum(slice);
+    for (int slice = 0; slice < slices_; ++slice) finish_sums(slice);
   }
 
   [[nodiscard]] TopicTotals totals() const override { return totals_.exact(); }
 
-  [[nodiscard]] std::uint64_t nonzeros() const override {
-    std::uint64_t nonzeros = 0;
-    for (const CountRows& rows : table_) nonzeros += context_.world->is_root() ? rows.nonzeros() : 0;
-    return nonzeros;
-  }
-
   void visit_owned_rows(const RowVisitor& visit) const override {
     const WordPartition& partition = context_.plan->partition;
     const int rank = context_.world->rank();
-    for (int slice = 0; slice < partition.slices(); ++slice) {
+    for (int slice = 0; slice < slices_; ++slice) {
       std::size_t first = 0;
       for (int owner = 0; owner < rank; ++owner) first += partition.words(owner, slice).size();
       const std::vector<WordId>& words = partition.words(rank, slice);
       CountRows owned(context_.plan->work.topics);
-      owned.append(table_[slice], first, first + words.size());
+      for (std::size_t row = first; row < first + words.size(); ++row) {
+        owned.append_sum(sums_[slice][0].rows, row, sums_[slice][1].rows, row);
+      }
       visit(words, owned);
     }
   }
 
  private:
-  void finish_sum(std::size_t slice) {
-    if (auto pending = std::exchange(sums_[slice], std::nullopt)) table_[slice] = std::move(*pending).take();
+  /// One shift's counts for the slice_words() of one slice.
+  struct Sum {
+    CountRows rows{1};
+    std::optional<PendingSum<CountRows>> pending;
+  };
+
+  void start_sum(int slice, int shift) {
+    const CountRows& own = own_[slice];
+    sums_[slice].at(shift).pending = allreduce(
+        *context_.world, shift == shift_ ? own.clone() : CountRows::zeros(own.topics(), own.rows()));
+    if (!context_.plan->overlap) finish_sums(slice);
+  }
+
+  void finish_sums(int slice) {
+    for (Sum& sum : sums_[slice]) {
+      if (auto pending = std::exchange(sum.pending, std::nullopt)) sum.rows = std::move(*pending).take();
+    }
   }
 
   ScheduleContext context_;
   SharedTotals totals_;
-  // By slice, each with the rows of slice_words().
-  std::vector<std::optional<PendingSum<CountRows>>> sums_;
-  std::vector<CountRows> table_;
-  std::vector<CountRows> own_;  ///< This shard's share of the table.
+  int shift_;
+  int slices_;
+  std::vector<std::array<Sum, kShifts>> sums_;
+  std::vector<CountRows> own_;  ///< This shard's counts, by slice.
 };
 
 }  // namespace
 
-std::vector<Batch> allreduce_batches(const Work& work, const WordPartition& partition) {
+std::vector<Batch> allreduce_batches(const Work& work, const WordPartition& partition, int rank) {
   std::vector<Batch> batches;
   for (std::uint32_t round = 0; round < work.rounds; ++round) {
-    for (int slice = 0; slice < partition.slices(); ++slice) {
+    for (int step = 0; step < partition.slices(); ++step) {
+      const int slice = slice_in_batch(step, shift_of(rank), partition.slices());
       batches.push_back({.round = round, .words = slice_words(partition, slice)});
     }
   }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "train/schedules.hpp"
+#include "train/shifts.hpp"
 
 namespace lyre {
 namespace {
@@ -31,6 +32,13 @@ class ResidentSchedule final : public Schedule {
 
 }  // namespace
 
+std::uint64_t Schedule::nonzeros() const {
+  std::uint64_t nonzeros = 0;
+  visit_owned_rows(
+      [&](std::span<const WordId> /*words*/, const CountRows& rows) { nonzeros += rows.nonzeros(); });
+  return nonzeros;
+}
+
 CountHistogram Schedule::owned_histogram() const {
   CountHistogram histogram(static_cast<std::uint32_t>(totals().size()));
   visit_owned_rows([&](std::span<const WordId> /*words*/, const CountRows& rows) {
@@ -47,11 +55,11 @@ SchedulePlan plan_schedule(const Communicator& world, const Shard& shard,
   // A lone rank's counts are never stale, so every schedule comes down to one pass over its slices.
   const bool alone = world.size() == 1;
   const ScheduleKind kind = alone ? ScheduleKind::kRtt : options.schedule;
-  // Except under rtt a slice makes two trips between its turns, and one more slice hides the second.
-  const std::uint32_t slices = options.slices + (kind != ScheduleKind::kRtt && options.slices > 1 ? 1 : 0);
+  const int slices =
+      kind == ScheduleKind::kRtt ? static_cast<int>(options.slices) : slices_for_shifts(options.slices);
 
   SchedulePlan plan{.kind = kind,
-                    .partition = WordPartition(frequencies, world.size(), static_cast<int>(slices)),
+                    .partition = WordPartition(frequencies, world.size(), slices),
                     .work = {.shard = &shard,
                              .topics = topics,
                              .vocabulary_size = frequencies.size(),
@@ -62,10 +70,10 @@ SchedulePlan plan_schedule(const Communicator& world, const Shard& shard,
       plan.work.batches = rtt_batches(plan.work, plan.partition, world.rank());
       break;
     case ScheduleKind::kLgs:
-      plan.work.batches = lgs_batches(plan.work, plan.partition);
+      plan.work.batches = lgs_batches(plan.work, plan.partition, world.rank());
       break;
     case ScheduleKind::kAllreduce:
-      plan.work.batches = allreduce_batches(plan.work, plan.partition);
+      plan.work.batches = allreduce_batches(plan.work, plan.partition, world.rank());
       break;
   }
   return plan;

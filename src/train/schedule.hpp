@@ -34,7 +34,7 @@ class Schedule {
   /// Exact, and the same on every rank.
   [[nodiscard]] virtual TopicTotals totals() const = 0;
   /// After a sweep, the ranks' values add up to the table's.
-  [[nodiscard]] virtual std::uint64_t nonzeros() const = 0;
+  [[nodiscard]] virtual std::uint64_t nonzeros() const;
   /// What the last sweep left for the next one, or for settle(), to send.
   [[nodiscard]] virtual std::uint64_t bytes_held_back() const { return 0; }
 
