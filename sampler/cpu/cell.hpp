@@ -23,7 +23,7 @@ namespace lyre::cpu {
 
 /// How many outer rows a thread works on at once.
 #ifndef LANES
-#define LANES 4
+#define LANES 8
 #endif
 inline constexpr std::size_t kLanes = LANES;
 
@@ -31,7 +31,7 @@ inline constexpr std::size_t kLanes = LANES;
 inline constexpr std::size_t kLookAhead = 4;
 
 /// A group of inner rows, which one thread uses at a time.
-using Tile = std::variant<SparseRows<std::uint16_t>, SparseRows<Count>, DenseRows>;
+using Tile = std::variant<SparseRows<std::uint16_t>, SparseRows<std::uint32_t>, DenseRows>;
 
 /// Consecutive tokens that share an outer row.
 struct Run {
@@ -56,8 +56,8 @@ struct TileTokens {
 
 /// The priors as the two kinds of row see them.
 struct CellPriors {
-  std::vector<float> inner;  ///< By topic, padded with zeros to whole blocks.
-  std::vector<float> outer;
+  HugeVector<float> inner;  ///< By topic, padded with zeros to whole blocks.
+  HugeVector<float> outer;
   double beta_sum = 0;  ///< V beta.
 };
 

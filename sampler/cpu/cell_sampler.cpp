@@ -9,7 +9,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "cpu/proposals-inl.hpp"
+#include "cpu/dense_proposal-inl.hpp"
+#include "cpu/sparse_proposal-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace lyre::cpu::HWY_NAMESPACE {
@@ -18,21 +19,23 @@ namespace lyre::cpu::HWY_NAMESPACE {
 /// This takes a token from each of several lanes, with no word or document in common, and makes their
 /// proposals together. They are then accepted one by one against the true topic totals, which makes the
 /// result that of sampling them in sequence.
-template <typename Rows>
+template <typename Proposal>
 class CellSampler {
+  using Rows = typename Proposal::Rows;
+
  public:
   CellSampler(const Cell& cell, Rows& rows, Workspace& workspace)
       : cell_(cell), rows_(rows), workspace_(workspace), scales_(workspace.scales) {}
 
-  void run() {
+  HWY_NOINLINE void run() {
     std::size_t active = 0;
     for (std::size_t index = 0; index < kLanes; ++index) {
       Lane& lane = workspace_.lanes[index];
       if (lane.start(cell_.stretches[index], cell_.tokens.runs, cell_.strands[index], scales_)) {
         lanes_[active++] = &lane;
       }
-      workspace_.running_sums[index].resize(scales_.topics() + kBlock);
-      tokens_[index].proposal.sums.use(workspace_.running_sums[index].data());
+      workspace_.scratch[index].resize(scales_.topics());
+      tokens_[index].proposal.use(workspace_.scratch[index]);
     }
     const std::uint32_t* inner_rows = cell_.tokens.inner_rows.data();
     Topic* topics = cell_.tokens.topics.data();
@@ -44,23 +47,28 @@ class CellSampler {
         Lane& lane = *lanes_[index];
         const std::uint32_t inner_row = inner_rows[lane.token];
         if (HWY_UNLIKELY(std::exchange(busy(inner_row), true))) continue;  // This lane waits a turn.
-        Proposal<Rows>::prefetch(rows_, inner_rows + lane.token);
+        // The hardware loses track of so many slow streams.
+        __builtin_prefetch(inner_rows + lane.token + kStreamAhead);
+        __builtin_prefetch(topics + lane.token + kStreamAhead);
+        Proposal::prefetch(rows_, inner_rows + lane.token);
         Token& token = *end++;
         token.lane = &lane;
         token.bits = random.at(lane.token);
-        token.proposal.inner_row = inner_row;
-        token.proposal.current = topics[lane.token];
-        token.proposal.take(rows_, lane.row, scales_);
+        token.inner_row = inner_row;
+        token.own = topics[lane.token];
+        token.proposal.begin(inner_row, token.own, rows_, lane.row, scales_);
       }
-      for (Token* token = tokens_.data(); token != end; ++token) {
-        token->proposal.weigh(rows_, token->lane->row, scales_, unit_float(token->bits));
-      }
+      for (Token* token = tokens_.data(); token != end; ++token)
+        token->proposal.weigh(rows_, token->lane->row, scales_);
+      for (Token* token = tokens_.data(); token != end; ++token) token->proposal.scan();
+      for (Token* token = tokens_.data(); token != end; ++token)
+        token->proposal.pick(unit_float(token->bits));
       bool bounds_stale = false;
       for (Token* token = tokens_.data(); token != end; ++token) {
         Lane& lane = *token->lane;
         const Topic topic = topics[lane.token] = token->chosen = decide(*token);
-        bounds_stale |= token->proposal.put(topic, rows_, lane.row, scales_);
-        busy(token->proposal.inner_row) = false;
+        bounds_stale |= token->proposal.end(topic, rows_, lane.row, scales_);
+        busy(token->inner_row) = false;
         if (HWY_UNLIKELY(!lane.advance(scales_))) {
           active = std::remove(lanes_.begin(), lanes_.begin() + active, &lane) - lanes_.begin();
         }
@@ -70,19 +78,23 @@ class CellSampler {
   }
 
  private:
+  static constexpr std::size_t kStreamAhead = 32;
+
   struct Token {
-    Proposal<Rows> proposal;
+    Proposal proposal;
     Lane* lane = nullptr;
     std::uint64_t bits = 0;
+    std::uint32_t inner_row = 0;
+    Topic own = 0;
     Topic chosen = 0;
   };
 
   /// Rows that share a flag only make a lane wait when it need not.
   HWY_INLINE bool& busy(std::uint32_t inner_row) { return busy_[inner_row % busy_.size()]; }
 
-  HWY_INLINE bool accept(const Token& token, Topic& topic) {
+  HWY_INLINE bool accept(Token& token, Topic& topic) {
     topic = token.proposal.picked(rows_, token.lane->row, scales_, token.bits);
-    return scales_.accepts(topic, token.proposal.current, unit_float(token.bits >> 32U));
+    return scales_.accepts(topic, token.own, unit_float(token.bits >> 32U));
   }
 
   HWY_INLINE Topic decide(Token& token) {
@@ -109,12 +121,16 @@ class CellSampler {
     std::vector<double>& weights = workspace_.exact_weights;
     weights.assign(priors.inner.begin(),
                    priors.inner.begin() + static_cast<std::ptrdiff_t>(scales_.topics()));
-    token.proposal.for_each_other_token(rows_, [&](Topic topic, Count count) { weights[topic] += count; });
+    const Count own_count = Proposal::kLeavesTokenIn ? 1 : 0;
+    rows_.for_each(token.inner_row, [&](Topic topic, Count count) {
+      weights[topic] += count - (topic == token.own ? own_count : 0);
+    });
     for (std::size_t index = 0; index < weights.size(); ++index) {
       const auto topic = static_cast<Topic>(index);
-      const std::int64_t total = scales_.total(topic) - (topic == token.proposal.current ? 1 : 0);
-      weights[topic] *= (token.lane->row.count(topic) + static_cast<double>(priors.outer[topic])) /
-                        (static_cast<double>(total) + priors.beta_sum);
+      const Count outer = token.lane->row.count(topic) - (topic == token.own ? own_count : 0);
+      const std::int64_t total = scales_.total(topic) - (topic == token.own ? 1 : 0);
+      weights[topic] *=
+          (outer + static_cast<double>(priors.outer[topic])) / (static_cast<double>(total) + priors.beta_sum);
     }
     std::partial_sum(weights.begin(), weights.end(), weights.begin());
     const auto drawn = std::upper_bound(weights.begin(), weights.end() - 1, uniform * weights.back());
@@ -123,9 +139,9 @@ class CellSampler {
 
   HWY_NOINLINE void renew_bounds(const Token* end) {
     for (const Token* token = tokens_.data(); token != end; ++token) {
-      for (const Topic topic : {token->proposal.current, token->chosen}) {
+      for (const Topic topic : {token->own, token->chosen}) {
         if (!scales_.too_tight(topic) && !scales_.too_loose(topic)) continue;
-        const float old_token_mass = scales_[topic].token_mass;
+        const double old_token_mass = scales_[topic].token_mass;
         scales_.renew(topic);
         for (Lane& lane : workspace_.lanes) lane.row.rescale(topic, old_token_mass, scales_);
       }
@@ -141,18 +157,19 @@ class CellSampler {
   TopicScales& scales_;
 };
 
-template <std::size_t kKind = 0>
-void sample_kind_of_tile(const Cell& cell, Workspace& workspace) {
-  if (auto* rows = std::get_if<kKind>(&cell.tile)) {
-    CellSampler(cell, *rows, workspace).run();
-  } else if constexpr (kKind + 1 < std::variant_size_v<Tile>) {
-    sample_kind_of_tile<kKind + 1>(cell, workspace);
-  }
+template <typename Proposal>
+void sample_if_suited(const Cell& cell, Workspace& workspace) {
+  if (auto* rows = std::get_if<typename Proposal::Rows>(&cell.tile))
+    CellSampler<Proposal>(cell, *rows, workspace).run();
 }
 
 // Highway's dispatch table needs external linkage, and a function that is no template.
 // NOLINTBEGIN(misc-use-internal-linkage)
-void sample_cell_for_target(const Cell& cell, Workspace& workspace) { sample_kind_of_tile(cell, workspace); }
+void sample_cell_for_target(const Cell& cell, Workspace& workspace) {
+  sample_if_suited<SparseProposal<std::uint16_t>>(cell, workspace);
+  sample_if_suited<SparseProposal<std::uint32_t>>(cell, workspace);
+  sample_if_suited<DenseProposal>(cell, workspace);
+}
 std::int64_t compiled_target() { return HWY_TARGET; }
 // NOLINTEND(misc-use-internal-linkage)
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "cpu/cell.hpp"
-#include "cpu/huge_vector.hpp"
 #include "cpu/lane.hpp"
+#include "cpu/scratch.hpp"
 #include "cpu/topic_scales.hpp"
 
 namespace lyre::cpu {
@@ -15,7 +15,7 @@ namespace lyre::cpu {
 struct alignas(64) Workspace {
   TopicScales scales;
   std::array<Lane, kLanes> lanes;
-  std::array<HugeVector<float>, kLanes> running_sums;
+  std::array<Scratch, kLanes> scratch;
   std::vector<double> exact_weights;
 };
 

@@ -8,7 +8,7 @@
 
 namespace lyre::cpu {
 
-/// A 16-bit count for every topic, padded to whole blocks. With few topics, reading all of them in order
+/// A 16-bit count for every topic, padded to whole cache lines. With few topics, reading all of them in order
 /// is quicker than looking up the ones that occur.
 class DenseRows {
  public:
@@ -16,7 +16,7 @@ class DenseRows {
 
   void assign(const CountRows& rows) {
     topics_ = rows.topics();
-    stride_ = (topics_ + kBlock - 1) / kBlock * kBlock;
+    stride_ = (topics_ + (2 * kBlock) - 1) / (2 * kBlock) * (2 * kBlock);
     cells_.assign(rows.rows() * stride_, 0);
     for (std::uint32_t row = 0; row < rows.rows(); ++row) {
       rows.for_each(row, [&](Topic topic, Count count) { cells(row)[topic] = static_cast<Cell>(count); });

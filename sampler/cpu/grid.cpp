@@ -29,7 +29,7 @@ Tile make_tile(std::span<const std::uint64_t> row_tokens, std::uint32_t topics, 
     longest = std::max(longest, length);
     tokens += length;
   }
-  if (longest > std::numeric_limits<std::uint16_t>::max()) return SparseRows<Count>();
+  if (longest > std::numeric_limits<std::uint16_t>::max()) return SparseRows<std::uint32_t>();
 
   // Measured: dense rows win up to a few hundred topics, and short rows move that point down.
   constexpr std::uint64_t kAlwaysDense = 128;
@@ -63,8 +63,8 @@ std::string Grid::description() const {
 
 void Grid::begin_sweep(const Sweep& sweep) {
   sweep_ = sweep;
-  std::vector<float> alpha(sweep.priors.alpha.begin(), sweep.priors.alpha.end());
-  std::vector<float> beta(alpha.size(), static_cast<float>(sweep.priors.beta));
+  HugeVector<float> alpha(sweep.priors.alpha.begin(), sweep.priors.alpha.end());
+  HugeVector<float> beta(alpha.size(), static_cast<float>(sweep.priors.beta));
   alpha.resize(alpha.size() + kBlock);
   beta.resize(alpha.size());
   const bool by_word = options_.order == Order::kWord;

@@ -42,7 +42,7 @@ class Lane {
   }
 
   [[gnu::noinline]] bool next_run(const TopicScales& scales) {
-    row.close(rewritten_, scales);
+    row.close(rewritten_);
     runs_ = runs_.subspan(1);
     if (!runs_.empty()) {
       open_run(scales);

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <bit>
+#include <array>
 #include <cstdint>
-#include <utility>
 #include <vector>
 
 #include "core/count_rows.hpp"
@@ -15,55 +14,74 @@ namespace lyre::cpu {
 /// entries, not to K.
 class OuterRow {
  public:
+  /// A bit for each topic modulo 1,024, set if the row has such a topic. It fits two vector registers.
+  using Filter = std::array<std::uint64_t, 16>;
+
   /// Starts as an empty row.
   void reset(const TopicScales& scales);
   void open(const CountRows& rows, std::size_t row, const TopicScales& scales);
   /// Writes the row to the end of `rows`, and is empty again.
-  void close(CountRows& rows, const TopicScales& scales);
+  void close(CountRows& rows);
 
-  /// (outer_k + outer_prior_k) * bound_k by topic, and zero from topic K to the end of its block.
+  /// outer_k * bound_k by topic, and zero from topic K to the end of its block.
   [[nodiscard]] const float* weights() const { return weights_.data(); }
   [[nodiscard]] Count count(Topic topic) const { return counts_[topic]; }
+  [[nodiscard]] const Filter& filter() const { return filter_; }
 
-  /// Takes the token being sampled out of its topic's count and weight.
-  void take(Topic topic, const TopicScales& scales) { set(topic, counts_[topic] - 1, scales); }
-  /// Puts it back, in any topic.
-  void put(Topic topic, const TopicScales& scales) { set(topic, counts_[topic] + 1, scales); }
-  /// Follows a put() in another topic than the take(). Most tokens stay, and then this work is saved.
-  void note_move(Topic from, Topic to, const TopicScales& scales) {
-    add_mass(from, -static_cast<double>(scales[from].token_mass));
-    add_mass(to, scales[to].token_mass);
-    mark(to);
+  /// Changes a count and its weight, which is all that dense sampling reads. It must mark() new topics.
+  void add(Topic topic, Count change, const TopicScales& scales) {
+    counts_[topic] += change;
+    weights_[topic] = static_cast<float>(counts_[topic]) * scales[topic].bound;
   }
-  void mark(Topic topic) { present_[topic / kGroup] |= std::uint64_t{1} << (topic % kGroup); }
+  void mark(Topic topic) { present_[topic / kGroup] |= bit(topic); }
+
+  /// Moves a token, and keeps the filter and the masses true as well.
+  void move(Topic from, Topic to, const TopicScales& scales) {
+    insert(to, 1, scales);
+    add(from, -1, scales);
+    add_mass(from, -scales[from].token_mass);
+    if (counts_[from] == 0) forget(from);
+  }
 
   /// Follows TopicScales::renew.
-  void rescale(Topic topic, float old_token_mass, const TopicScales& scales) {
-    add_mass(topic, counts_[topic] * (static_cast<double>(scales[topic].token_mass) - old_token_mass));
-    set(topic, counts_[topic], scales);
+  void rescale(Topic topic, double old_token_mass, const TopicScales& scales) {
+    add_mass(topic, counts_[topic] * (scales[topic].token_mass - old_token_mass));
+    add(topic, 0, scales);
   }
 
-  /// The sum over topics of inner_prior_k * weight_k, while a token is taken out of `taken`.
-  [[nodiscard]] double prior_mass(Topic taken, const TopicScales& scales) const {
-    return mass_ - scales[taken].token_mass + scales.smoothing();
+  /// The sum of inner_prior_k * (outer_k + outer_prior_k) * bound_k, without one token of topic `own`.
+  [[nodiscard]] double prior_mass(Topic own, const TopicScales& scales) const {
+    return mass_ - scales[own].token_mass + scales.smoothing();
   }
-  /// Draws a topic in proportion to the terms of that sum. Topic K means that rounding ran past the end.
-  [[nodiscard]] Topic draw_from_prior(double uniform, Topic taken, const TopicScales& scales) const;
+  /// The topic under a point of that sum. Topic K means that rounding ran past the end.
+  [[nodiscard]] Topic find_in_prior(double point, Topic own, const TopicScales& scales) const;
 
  private:
-  void set(Topic topic, Count count, const TopicScales& scales) {
-    counts_[topic] = count;
-    weights_[topic] = (static_cast<float>(count) * scales[topic].bound) + scales[topic].empty_weight;
+  static std::uint64_t bit(Topic topic) { return std::uint64_t{1} << (topic % kGroup); }
+
+  void insert(Topic topic, Count count, const TopicScales& scales) {
+    add(topic, count, scales);
+    add_mass(topic, count * scales[topic].token_mass);
+    mark(topic);
+    filter_[topic / kGroup % filter_.size()] |= bit(topic);
+  }
+  void forget(Topic topic) {
+    present_[topic / kGroup] &= ~bit(topic);
+    const std::size_t word = topic / kGroup % filter_.size();
+    std::uint64_t bits = 0;
+    for (std::size_t group = word; group < present_.size(); group += filter_.size()) bits |= present_[group];
+    filter_[word] = bits;
   }
   void add_mass(Topic topic, double mass) {
     mass_by_group_[topic / kGroup] += mass;
     mass_ += mass;
   }
 
+  alignas(64) Filter filter_{};
   HugeVector<float> weights_;
   std::vector<Count> counts_;
-  std::vector<std::uint64_t> present_;  ///< A bit for each topic that has had a token since open().
-  // Sums of count * token_mass. The terms are floats, so in double precision they cancel without drift.
+  std::vector<std::uint64_t> present_;  ///< A bit for each topic with a count.
+  // Sums of count * token_mass. The terms have a float's digits, so in a double they cancel without drift.
   std::vector<double> mass_by_group_;
   double mass_ = 0;
 };

@@ -23,16 +23,17 @@ class TopicScales {
  public:
   struct Scale {
     float bound;
-    float empty_weight;  ///< outer_prior_k * bound: the weight of a topic that the outer row lacks.
-    float token_mass;    ///< inner_prior_k * bound: what a token of the outer row adds to the prior's bucket.
     std::int32_t excess;  ///< n_k - floor_k.
+    double token_mass;    ///< inner_prior_k * bound: what each token of an outer row adds to its bucket.
   };
 
   void reset(const CellPriors& priors, const TopicTotals& totals) {
     priors_ = &priors;
     floors_ = totals;
     scales_.assign(totals.size() + 1, {});
-    scales_.back() = {.bound = 1, .empty_weight = 0, .token_mass = 0, .excess = kNeverAccepted};
+    scales_.back() = {.bound = 1, .excess = kNeverAccepted, .token_mass = 0};
+    prior_weights_.assign(totals.size() + kBlock, 0);
+    largest_prior_weight_ = 0;
     smoothing_by_group_.assign((totals.size() + kGroup - 1) / kGroup, 0);
     smoothing_ = 0;
     for (std::size_t topic = 0; topic < totals.size(); ++topic) renew(static_cast<Topic>(topic));
@@ -43,9 +44,14 @@ class TopicScales {
   [[nodiscard]] const Scale& operator[](Topic topic) const { return scales_[topic]; }
   [[nodiscard]] std::int64_t total(Topic topic) const { return floors_[topic] + scales_[topic].excess; }
 
+  /// outer_prior_k * bound_k by topic, and zero from topic K to the end of its block.
+  [[nodiscard]] const float* prior_weights() const { return prior_weights_.data(); }
+  /// At least the largest of those.
+  [[nodiscard]] float largest_prior_weight() const { return largest_prior_weight_; }
+
   /// The mass of the product of the two priors, for one topic, by group, and in all.
   [[nodiscard]] double smoothing(Topic topic) const {
-    return static_cast<double>(priors_->inner[topic]) * scales_[topic].empty_weight;
+    return static_cast<double>(priors_->inner[topic]) * prior_weights_[topic];
   }
   [[nodiscard]] const std::vector<double>& smoothing_by_group() const { return smoothing_by_group_; }
   [[nodiscard]] double smoothing() const { return smoothing_; }
@@ -84,9 +90,10 @@ class TopicScales {
 
     const double before = smoothing(topic);
     scales_[topic] = {.bound = bound,
-                      .empty_weight = priors_->outer[topic] * bound,
-                      .token_mass = priors_->inner[topic] * bound,
-                      .excess = static_cast<std::int32_t>(excess)};
+                      .excess = static_cast<std::int32_t>(excess),
+                      .token_mass = priors_->inner[topic] * bound};
+    prior_weights_[topic] = priors_->outer[topic] * bound;
+    largest_prior_weight_ = std::max(largest_prior_weight_, prior_weights_[topic]);
     smoothing_by_group_[topic / kGroup] += smoothing(topic) - before;
     smoothing_ += smoothing(topic) - before;
   }
@@ -99,7 +106,9 @@ class TopicScales {
 
   const CellPriors* priors_ = nullptr;
   TopicTotals floors_;
-  std::vector<Scale> scales_;
+  HugeVector<Scale> scales_;
+  HugeVector<float> prior_weights_;
+  float largest_prior_weight_ = 0;
   std::vector<double> smoothing_by_group_;
   double smoothing_ = 0;
 };

@@ -1,0 +1,106 @@
+// Vector code, compiled once for each instruction set. Highway's include guard toggles for that reason.
+#if defined(LYRE_CPU_COLUMN_SUMS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef LYRE_CPU_COLUMN_SUMS_INL
+#undef LYRE_CPU_COLUMN_SUMS_INL
+#else
+#define LYRE_CPU_COLUMN_SUMS_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <array>
+#include <cstdint>
+
+#include "cpu/sparse_rows.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace lyre::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// Up to kMost floats. Scalable vectors have no size at compile time, but always hold four.
+template <std::size_t kMost>
+using FloatsUpTo = hn::CappedTag<float, HWY_HAVE_SCALABLE ? 4 : kMost>;
+
+/// Draws among weights that arrive a vector at a time. They are summed down the columns, and the columns'
+/// totals are scanned once; a draw then picks a column and searches only that. No step of it branches on
+/// the weights, so the processor can overlap the draws of several tokens.
+template <typename Floats>
+class ColumnSums {
+ public:
+  static constexpr std::uint32_t kWidth = hn::MaxLanes(Floats());
+  static constexpr std::uint32_t kNone = ~0U;
+
+  /// `running` has room for every weight, and is aligned to a vector.
+  void use(float* running) { running_ = running; }
+
+  /// Sums `steps` vectors, at least one. add_step(first index, sum) returns the sum with one more in it.
+  template <typename AddStep>
+  HWY_INLINE void sum(std::uint32_t steps, AddStep add_step) {
+    float* const running = running_;
+    auto sum = add_step(0U, hn::Zero(Floats()));
+#pragma GCC unroll 1
+    for (std::uint32_t first = kWidth; first < steps * kWidth; first += kWidth) {
+      hn::Store(sum, Floats(), running + first - kWidth);
+      sum = add_step(first, sum);
+    }
+    steps_ = steps;
+    hn::Store(sum, Floats(), &through_[kWidth]);
+  }
+
+  /// Follows sum(). It is a long chain of few instructions, best run for several tokens side by side.
+  HWY_INLINE void scan() {
+    hn::Store(prefix_sums(hn::Load(Floats(), &through_[kWidth])), Floats(), &through_[kWidth]);
+  }
+
+  [[nodiscard]] HWY_INLINE float total() const { return through_.back(); }
+
+  /// The index of the weight under `point`, or kNone if the point is past them all.
+  [[nodiscard]] HWY_INLINE std::uint32_t find(float point) const {
+    const auto passed = static_cast<std::uint32_t>(
+        hn::CountTrue(Floats(), hn::Le(hn::Load(Floats(), &through_[kWidth]), hn::Set(Floats(), point))));
+    std::uint32_t index = passed % kWidth;
+    if (steps_ > 1) {
+      const float rest = point - through_[kWidth + index - 1];
+      // Bisection: the sums rise down a column.
+      for (std::uint32_t left = steps_; left > 1; left -= left / 2) {
+        const std::uint32_t ahead = index + (left / 2 * kWidth);
+        index = running_[ahead - kWidth] <= rest ? ahead : index;
+      }
+    }
+    return index | (0U - (passed / kWidth));
+  }
+
+ private:
+  template <std::uint32_t kShift = 1>
+  HWY_INLINE static hn::Vec<Floats> prefix_sums(hn::Vec<Floats> values) {
+    if constexpr (kShift >= kWidth) {
+      return values;
+    } else {
+      struct Shift {
+        std::array<std::int32_t, kWidth> from{};
+        std::array<float, kWidth> factor{};
+      };
+      alignas(64) static constexpr Shift kTable = [] {
+        Shift shift;
+        for (std::uint32_t column = kShift; column < kWidth; ++column) {
+          shift.from[column] = static_cast<std::int32_t>(column - kShift);
+          shift.factor[column] = 1;
+        }
+        return shift;
+      }();
+      const auto shifted = hn::TableLookupLanes(values, hn::SetTableIndices(Floats(), kTable.from.data()));
+      return prefix_sums<2 * kShift>(hn::MulAdd(shifted, hn::Load(Floats(), kTable.factor.data()), values));
+    }
+  }
+
+  /// A vector of zeros, then the total through each column.
+  alignas(sizeof(float) * kWidth) std::array<float, 2 * std::size_t{kWidth}> through_{};
+  float* running_ = nullptr;
+  std::uint32_t steps_ = 0;
+};
+
+}  // namespace lyre::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,91 @@
+// Vector code, compiled once for each instruction set. Highway's include guard toggles for that reason.
+#if defined(LYRE_CPU_DENSE_PROPOSAL_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef LYRE_CPU_DENSE_PROPOSAL_INL
+#undef LYRE_CPU_DENSE_PROPOSAL_INL
+#else
+#define LYRE_CPU_DENSE_PROPOSAL_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstdint>
+
+#include "cpu/column_sums-inl.hpp"
+#include "cpu/dense_rows.hpp"
+#include "cpu/outer_row.hpp"
+#include "cpu/scratch.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace lyre::cpu::HWY_NAMESPACE {
+
+/// One token while it is sampled against a dense inner row: the whole formula for every topic, in one
+/// bucket. A token that stays does the same few writes as one that moves, so nothing is mispredicted.
+class DenseProposal {
+ public:
+  using Rows = DenseRows;
+  static constexpr bool kLeavesTokenIn = false;
+
+  void use(Scratch& scratch) { sums_.use(scratch.running_sums.data()); }
+
+  HWY_INLINE static void prefetch(Rows& rows, const std::uint32_t* upcoming) {
+    constexpr std::size_t kCellsInLine = 32;
+    const Rows::Cell* cells = rows.cells(upcoming[kLookAhead / 2]);
+#pragma GCC unroll 1
+    for (std::size_t cell = 0; cell < rows.stride(); cell += kCellsInLine) __builtin_prefetch(cells + cell);
+  }
+
+  HWY_INLINE void begin(std::uint32_t inner_row, Topic own, Rows& rows, OuterRow& outer,
+                        const TopicScales& scales) {
+    cells_ = rows.cells(inner_row);
+    own_ = own;
+    --cells_[own];
+    outer.add(own, -1, scales);
+  }
+
+  HWY_INLINE void weigh(Rows& /*rows*/, const OuterRow& outer, const TopicScales& scales) {
+    const Rows::Cell* cells = cells_;
+    const float* inner_priors = scales.priors().inner.data();
+    const float* weights = outer.weights();
+    const float* prior_weights = scales.prior_weights();
+    const auto steps = static_cast<std::uint32_t>((scales.topics() + Sums::kWidth - 1) / Sums::kWidth);
+    sums_.sum(steps, [=](std::uint32_t first, hn::Vec<Floats> sum) HWY_ATTR {
+      const auto narrow = hn::LoadU(hn::Rebind<Rows::Cell, Floats>(), cells + first);
+      const auto counts = hn::ConvertTo(Floats(), hn::PromoteTo(hn::RebindToSigned<Floats>(), narrow));
+      return hn::MulAdd(
+          hn::Add(counts, hn::Load(Floats(), inner_priors + first)),
+          hn::Add(hn::Load(Floats(), weights + first), hn::Load(Floats(), prior_weights + first)), sum);
+    });
+  }
+
+  HWY_INLINE void scan() { sums_.scan(); }
+  HWY_INLINE void pick(float uniform) { picked_ = sums_.find(uniform * sums_.total()); }
+
+  /// The topic picked, or topic K if rounding ran past the end.
+  HWY_INLINE Topic picked(Rows& /*rows*/, const OuterRow& /*outer*/, const TopicScales& scales,
+                          std::uint64_t /*bits*/) const {
+    return static_cast<Topic>(HWY_MIN(picked_, scales.topics()));
+  }
+  void forget_pick() {}
+
+  /// Returns TopicScales::move's answer.
+  HWY_INLINE bool end(Topic topic, Rows& /*rows*/, OuterRow& outer, TopicScales& scales) const {
+    ++cells_[topic];
+    outer.add(topic, 1, scales);
+    outer.mark(topic);
+    return scales.move(own_, topic);
+  }
+
+ private:
+  using Floats = FloatsUpTo<kBlock>;
+  using Sums = ColumnSums<Floats>;
+
+  Sums sums_;
+  Rows::Cell* cells_ = nullptr;
+  std::uint32_t picked_ = 0;
+  Topic own_ = 0;
+};
+
+}  // namespace lyre::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

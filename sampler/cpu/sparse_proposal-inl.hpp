@@ -1,0 +1,223 @@
+// Vector code, compiled once for each instruction set. Highway's include guard toggles for that reason.
+#if defined(LYRE_CPU_SPARSE_PROPOSAL_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef LYRE_CPU_SPARSE_PROPOSAL_INL
+#undef LYRE_CPU_SPARSE_PROPOSAL_INL
+#else
+#define LYRE_CPU_SPARSE_PROPOSAL_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <bit>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "cpu/column_sums-inl.hpp"
+#include "cpu/outer_row.hpp"
+#include "cpu/scratch.hpp"
+#include "cpu/sparse_rows.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace lyre::cpu::HWY_NAMESPACE {
+
+/// One token while it is sampled against a sparse inner row.
+///
+/// SparseLDA multiplies out (inner + inner prior) (outer + outer prior) and draws from the terms as
+/// separate buckets. Here there are four, with their shares of the draws in a trained model, by word:
+///
+///     inner       x outer        88%  non-zero only in the handful of topics that both rows have
+///     inner prior x outer        10%  kept as a running sum by the outer row
+///     inner       x outer prior   2%  bounded from above, and summed only when a draw falls under the bound
+///     inner prior x outer prior  <1%  kept as a running sum by TopicScales
+///
+/// The token stays in the stored counts and is subtracted as they are read, so one that keeps its topic,
+/// as most do, writes nothing.
+template <typename Field>
+class SparseProposal {
+ public:
+  using Rows = SparseRows<Field>;
+
+  void use(Scratch& scratch) {
+    scratch_ = &scratch;
+    sums_.use(scratch.running_sums.data());
+  }
+
+  HWY_INLINE static void prefetch(Rows& rows, const std::uint32_t* upcoming) {
+    __builtin_prefetch(&rows.header(upcoming[kLookAhead]));
+    const Entry* entries = rows.entries(rows.header(upcoming[kLookAhead / 2]));
+    // The same count for every row, because a loop of the row's own length would often be mispredicted.
+#pragma GCC unroll 1
+    for (std::size_t block = 0; block < rows.typical_blocks(); ++block)
+      __builtin_prefetch(entries + (block * kBlock));
+  }
+
+  HWY_INLINE void begin(std::uint32_t inner_row, Topic own, Rows& rows, const OuterRow& outer,
+                        const TopicScales& /*scales*/) {
+    header_ = &rows.header(inner_row);
+    own_ = own;
+    if constexpr (kFilters) {
+      keep_shared_topics(rows.entries(*header_), outer.filter(), rows.spare());
+    } else {
+      candidates_ = rows.entries(*header_);
+      candidate_count_ = header_->size;
+    }
+  }
+
+  HWY_INLINE void weigh(Rows& /*rows*/, const OuterRow& outer, const TopicScales& scales) {
+    sum_entries(sums_, candidates_, candidate_count_, outer.weights(), scales[own_].bound);
+    prior_mass_ = static_cast<float>(outer.prior_mass(own_, scales));
+    inner_mass_bound_ = header_->tokens * scales.largest_prior_weight();
+  }
+
+  HWY_INLINE void scan() { sums_.scan(); }
+  HWY_INLINE void pick(float uniform) {
+    picked_ = sums_.find(uniform * (sums_.total() + prior_mass_ + inner_mass_bound_));
+  }
+
+  /// The topic picked, or topic K for a proposal that failed. `bits` place a pick among the small buckets.
+  HWY_INLINE Topic picked(Rows& rows, const OuterRow& outer, const TopicScales& scales, std::uint64_t bits) {
+    if (HWY_LIKELY(picked_ != Sums::kNone)) return static_cast<Topic>(candidates_[picked_].topic);
+    const double point =
+        static_cast<double>(scramble(bits) >> 11U) * 0x1p-53 * (prior_mass_ + inner_mass_bound_);
+    if (point < prior_mass_) return outer.find_in_prior(point, own_, scales);
+    return find_in_inner_row(static_cast<float>(point - prior_mass_), rows, scales);
+  }
+  void forget_pick() { picked_ = Sums::kNone; }
+
+  /// Whether the stored counts of both rows still include the token.
+  static constexpr bool kLeavesTokenIn = true;
+
+  /// Returns TopicScales::move's answer.
+  HWY_INLINE bool end(Topic topic, Rows& rows, OuterRow& outer, TopicScales& scales) const {
+    if (topic == own_) return false;
+    const std::uint32_t from = slot_of(index_of(own_, candidates_, candidate_count_));
+    std::uint32_t to =
+        picked_ != Sums::kNone ? slot_of(picked_) : index_of(topic, rows.entries(*header_), header_->size);
+    if (to == Sums::kNone) to = rows.add_slot(*header_, topic);
+    rows.move(*header_, from, to);
+    outer.move(own_, topic, scales);
+    return scales.move(own_, topic);
+  }
+
+ private:
+  using Entry = typename Rows::Entry;
+  using Floats = FloatsUpTo<8>;
+  using Ints = hn::RebindToSigned<Floats>;
+  using Sums = ColumnSums<Floats>;
+  static constexpr std::uint32_t kWidth = Sums::kWidth;
+  static constexpr bool kNarrow = std::is_same_v<Field, std::uint16_t>;
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  static constexpr bool kFilters = kNarrow;
+
+  /// Looking up a weight costs far more than testing 16 topics against a bitmap held in two registers, and
+  /// a document and a word share few topics. Highway 1.0 has no two-register lookup, hence the intrinsics.
+  HWY_INLINE void keep_shared_topics(const Entry* entries, const OuterRow::Filter& filter, Entry spare) {
+    const __m512i low_bits = _mm512_load_si512(filter.data());
+    const __m512i high_bits = _mm512_load_si512(filter.data() + (filter.size() / 2));
+    Entry* const kept = scratch_->shared_entries.data();
+    std::uint32_t* const kept_slots = scratch_->shared_slots.data();
+    __m512i slots = hn::Iota(hn::Full512<std::int32_t>(), 0).raw;
+    std::size_t count = 0;
+    const Entry* const end = entries + header_->size;
+    do {
+      // Both instructions use only the low five bits of their index, which takes the topic modulo 1,024.
+      const __m512i block = _mm512_load_si512(entries);
+      const __m512i words = _mm512_permutex2var_epi32(low_bits, _mm512_srli_epi32(block, 5), high_bits);
+      const __mmask16 shared = _mm512_test_epi32_mask(_mm512_rorv_epi32(words, block), _mm512_set1_epi32(1));
+      _mm512_storeu_si512(kept + count, _mm512_mask_compress_epi32(block, shared, block));
+      _mm512_storeu_si512(kept_slots + count, _mm512_mask_compress_epi32(slots, shared, slots));
+      count += std::popcount(unsigned{shared});
+      slots = _mm512_add_epi32(slots, _mm512_set1_epi32(kBlock));
+      entries += kBlock;
+    } while (entries < end);
+    hn::StoreU(hn::Set(Ints(), spare.topic), Ints(), reinterpret_cast<std::int32_t*>(kept + count));
+    candidates_ = kept;
+    candidate_count_ = static_cast<std::uint32_t>(count);
+  }
+#else
+  static constexpr bool kFilters = false;
+  void keep_shared_topics(const Entry* entries, const OuterRow::Filter& filter, Entry spare);
+#endif
+
+  [[nodiscard]] HWY_INLINE std::uint32_t slot_of(std::uint32_t candidate) const {
+    return kFilters ? scratch_->shared_slots[candidate] : candidate;
+  }
+
+  HWY_INLINE static void load(const Entry* entries, hn::Vec<Ints>& topics, hn::Vec<Ints>& counts) {
+    if constexpr (kNarrow) {
+      const hn::RebindToUnsigned<Floats> fields;
+      const auto pairs = hn::LoadU(fields, reinterpret_cast<const std::uint32_t*>(entries));
+      topics = hn::BitCast(Ints(), hn::And(pairs, hn::Set(fields, 0xffff)));
+      counts = hn::BitCast(Ints(), hn::ShiftRight<16>(pairs));
+    } else {
+      hn::LoadInterleaved2(Ints(), reinterpret_cast<const std::int32_t*>(entries), topics, counts);
+    }
+  }
+
+  /// Single loads take half the time of a gather instruction on AMD processors, and are not slowed by the
+  /// microcode that guards Intel's against Downfall.
+  template <std::size_t... kColumn>
+  HWY_INLINE static hn::Vec<Floats> look_up(const float* table, const Entry* entries,
+                                            std::index_sequence<kColumn...> /*columns*/) {
+    using Packed [[gnu::vector_size(sizeof(float) * kWidth)]] = float;
+    const Packed values{table[entries[kColumn].topic]...};
+    return hn::LoadU(Floats(), reinterpret_cast<const float*>(&values));
+  }
+
+  /// Sums count * weight over entries, where the token takes 1 from its count and `own_weight` from its
+  /// weight.
+  HWY_INLINE void sum_entries(Sums& sums, const Entry* entries, std::uint32_t size, const float* table,
+                              float own_weight) const {
+    sums.sum((size + kWidth - 1) / kWidth, [&](std::uint32_t first, hn::Vec<Floats> sum) HWY_ATTR {
+      hn::Vec<Ints> topics;
+      hn::Vec<Ints> counts;
+      load(entries + first, topics, counts);
+      const auto own = hn::RebindMask(Floats(), hn::Eq(topics, hn::Set(Ints(), own_)));
+      const auto others =
+          hn::Sub(hn::ConvertTo(Floats(), counts), hn::IfThenElseZero(own, hn::Set(Floats(), 1)));
+      const auto weights = hn::Sub(look_up(table, entries + first, std::make_index_sequence<kWidth>()),
+                                   hn::IfThenElseZero(own, hn::Set(Floats(), own_weight)));
+      return hn::MulAdd(others, weights, sum);
+    });
+  }
+
+  HWY_NOINLINE Topic find_in_inner_row(float point, Rows& rows, const TopicScales& scales) {
+    const Entry* entries = rows.entries(*header_);
+    Sums sums;
+    sums.use(scratch_->prior_running_sums.data());
+    sum_entries(sums, entries, header_->size, scales.prior_weights(), 0);
+    sums.scan();
+    inner_mass_bound_ = sums.total();  // Now exact, in case another proposal is needed.
+    const std::uint32_t slot = sums.find(point);
+    return static_cast<Topic>((slot == Sums::kNone ? rows.spare() : entries[slot]).topic);
+  }
+
+  HWY_INLINE static std::uint32_t index_of(Topic topic, const Entry* entries, std::uint32_t size) {
+    for (std::uint32_t first = 0; first < size; first += kWidth) {
+      hn::Vec<Ints> topics;
+      hn::Vec<Ints> counts;
+      load(entries + first, topics, counts);
+      const auto column = hn::FindFirstTrue(Ints(), hn::Eq(topics, hn::Set(Ints(), topic)));
+      if (column >= 0) return first + static_cast<std::uint32_t>(column);
+    }
+    return Sums::kNone;
+  }
+
+  Sums sums_;
+  Scratch* scratch_ = nullptr;
+  typename Rows::Header* header_ = nullptr;
+  const Entry* candidates_ =
+      nullptr;  ///< Entries of the inner row, with all those that the outer row shares.
+  std::uint32_t candidate_count_ = 0;
+  std::uint32_t picked_ = 0;
+  std::int32_t own_ = 0;
+  float prior_mass_ = 0;
+  float inner_mass_bound_ = 0;
+};
+
+}  // namespace lyre::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
