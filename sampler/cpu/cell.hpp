@@ -22,10 +22,7 @@
 namespace lyre::cpu {
 
 /// How many outer rows a thread works on at once.
-#ifndef LANES
-#define LANES 8
-#endif
-inline constexpr std::size_t kLanes = LANES;
+inline constexpr std::size_t kLanes = 8;
 
 /// The sampler reads this far past a stretch's last inner row number, to prefetch.
 inline constexpr std::size_t kLookAhead = 4;

@@ -30,7 +30,6 @@ class DenseProposal {
   HWY_INLINE static void prefetch(Rows& rows, const std::uint32_t* upcoming) {
     constexpr std::size_t kCellsInLine = 32;
     const Rows::Cell* cells = rows.cells(upcoming[kLookAhead / 2]);
-#pragma GCC unroll 1
     for (std::size_t cell = 0; cell < rows.stride(); cell += kCellsInLine) __builtin_prefetch(cells + cell);
   }
 

@@ -47,9 +47,8 @@ class SparseProposal {
     __builtin_prefetch(&rows.header(upcoming[kLookAhead]));
     const Entry* entries = rows.entries(rows.header(upcoming[kLookAhead / 2]));
     // The same count for every row, because a loop of the row's own length would often be mispredicted.
-#pragma GCC unroll 1
-    for (std::size_t block = 0; block < rows.typical_blocks(); ++block)
-      __builtin_prefetch(entries + (block * kBlock));
+    const Entry* const end = entries + (rows.typical_blocks() * kBlock);
+    for (; entries != end; entries += kBlock) __builtin_prefetch(entries);
   }
 
   HWY_INLINE void begin(std::uint32_t inner_row, Topic own, Rows& rows, const OuterRow& outer,
