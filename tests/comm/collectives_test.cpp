@@ -116,7 +116,8 @@ TEST_CASE("the two syncs move copies out and changes back", "[ranks]") {
     CountRows owned = scenario.rows(kOwner, owned_words);
     PendingRows copies = sync_local_with_global(world, routing, owned);
     sync_global_with_local(world, routing, scenario.rows(world.rank(), local_words)).add_to(owned);
-    CHECK(same_rows(std::move(copies).take(), scenario.rows(kOwner, local_words)));
+    const CountRows copied = std::move(copies).take();
+    CHECK(same_rows(copied, scenario.rows(kOwner, local_words)));
 
     CountRows expected(scenario.topics);
     for (const WordId& word : owned_words) {
