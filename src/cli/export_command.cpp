@@ -5,6 +5,7 @@
 #include "run/checkpointer.hpp"
 #include "run/run_folder.hpp"
 #include "store/mallet_state.hpp"
+#include "store/mallet_tables.hpp"
 
 namespace lyre {
 namespace {
@@ -32,7 +33,13 @@ void export_run(const ExportArguments& arguments) {
   const RunFolder folder(arguments.run);
   folder.require_run();
   folder.refuse_own_file(arguments.output);
-  export_mallet_state(folder, arguments);
+  if (arguments.format == "mallet-state") {
+    export_mallet_state(folder, arguments);
+  } else if (arguments.format == "mallet-topic-keys") {
+    write_mallet_topic_keys(open_model(arguments.run), arguments.output);
+  } else {
+    write_mallet_word_topic_counts(open_model(arguments.run), arguments.output);
+  }
 }
 
 }  // namespace
@@ -47,7 +54,7 @@ Command export_command() {
                          .value = &arguments->format,
                          .help = "What to write",
                          .required = true,
-                         .choices = {"mallet-state"}},
+                         .choices = {"mallet-state", "mallet-topic-keys", "mallet-word-topic-counts"}},
                         {.name = "--output",
                          .value = &arguments->output,
                          .help = "The file to write; a name ending in .gz is compressed",

@@ -9,9 +9,19 @@
 
 namespace lyre {
 
+/// corpus.held_out: a file, or a share of the corpus, or neither.
+struct HeldOutOptions {
+  std::filesystem::path path;
+  std::filesystem::path vocabulary;  ///< Of that file.
+  double share = 0;
+
+  [[nodiscard]] bool is_set() const { return share > 0 || !path.empty(); }
+};
+
 /// Every setting of a run. Its paths are absolute, or empty where they were not given.
 struct Config {
   CorpusOptions corpus;
+  HeldOutOptions held_out;
   ModelOptions model;
   TrainOptions train;
   std::filesystem::path output;

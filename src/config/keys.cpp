@@ -15,6 +15,7 @@ constexpr std::uint64_t kMaxIterations = 1'000'000'000;
 constexpr Real kPrior{kMinPrior, kMaxPrior};
 
 auto& section_of(auto& config, auto CorpusOptions::* /*field*/) { return config.corpus; }
+auto& section_of(auto& config, auto HeldOutOptions::* /*field*/) { return config.held_out; }
 auto& section_of(auto& config, auto ModelOptions::* /*field*/) { return config.model; }
 auto& section_of(auto& config, auto TrainOptions::* /*field*/) { return config.train; }
 auto& section_of(auto& config, auto Config::* /*field*/) { return config; }
@@ -65,11 +66,31 @@ Value write_alpha(const Config& config) {
   return {.list = items};
 }
 
+void read_held_out(Config& config, const Value& value) {
+  HeldOutOptions& held_out = config.held_out;
+  held_out.path.clear();
+  held_out.share = 0;
+  if (value.is("none") || value.is("0")) return;
+  const bool numeric = value.text.find_first_not_of("0123456789.,eE+-% ") == std::string::npos;
+  if (numeric && value.text.find_first_of("0123456789") != std::string::npos) {
+    held_out.share = Real{0, 0.99}.read(value);
+  } else {
+    held_out.path = Path{}.read(value);
+  }
+}
+
+Value write_held_out(const Config& config) {
+  if (config.held_out.share > 0) return Real::write(config.held_out.share);
+  return config.held_out.path.empty() ? Value{"none"} : Path::write(config.held_out.path);
+}
+
 std::vector<Key> make_keys() {
   return {
       key("corpus.path", &CorpusOptions::path, Path{{"-"}}),
       key("corpus.format", &CorpusOptions::format, OneOf{format_names()}),
       key("corpus.vocabulary", &CorpusOptions::vocabulary, Path{{"none"}}),
+      {"corpus.held_out", read_held_out, write_held_out},
+      key("corpus.held_out_vocabulary", &HeldOutOptions::vocabulary, Path{{"none"}}),
 
       {"model.type", [](Config&, const Value& value) { std::ignore = OneOf{{"lda"}}.index(value); },
        [](const Config&) { return Value{"lda"}; }},

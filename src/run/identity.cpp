@@ -46,7 +46,8 @@ RunIdentity settings_identity(const Config& config) {
   constexpr std::array kSchedules{"rtt", "lgs", "allreduce"};
   const ModelOptions& model = config.model;
   const TrainOptions& train = config.train;
-  return {{"model.topics", std::to_string(model.topics)},
+  return {{std::string(kHeldOutShareTrait), fmt::format("{}", config.held_out.share)},
+          {"model.topics", std::to_string(model.topics)},
           {"model.alpha", alpha_trait(model.alpha)},
           {"model.beta", model.beta ? fmt::format("{}", *model.beta) : "auto"},
           {"train.seed", std::to_string(train.seed)},

@@ -70,6 +70,7 @@ void Progress::update(const IterationReport& report) {
                             static_cast<double>(std::min(report.iteration - first_ + 1, kIterationsAveraged));
   last_update_ = now;
   if (report.likelihood) likelihood_ = report.likelihood->per_token;
+  if (report.perplexity) perplexity_ = report.perplexity;
 
   const bool last = report.iteration == total_;
   const double line_gap = report.likelihood ? kFewestSecondsBetweenLines : kMostSecondsBetweenLines;
@@ -81,6 +82,7 @@ void Progress::update(const IterationReport& report) {
       fmt::format("{}/{}  {}", report.iteration, total_, spoken_rate(report.tokens_per_second));
   if (on_terminal_ ? likelihood_.has_value() : report.likelihood.has_value()) {
     figures += fmt::format("  loglik/token {:.4f}", *likelihood_);
+    if (perplexity_) figures += fmt::format("  perplexity {:.1f}", *perplexity_);
   }
   const double seconds_left = seconds_for_iteration_ * static_cast<double>(total_ - report.iteration);
   if (!last) figures += fmt::format("  {} left", spoken_duration(seconds_left));
@@ -93,11 +95,11 @@ void Progress::update(const IterationReport& report) {
 }
 
 void Progress::draw_bar(std::uint64_t iteration, const std::string& figures) {
-  constexpr std::size_t kRoomForFigures = 68;
+  const std::size_t room_for_figures = perplexity_ ? 88 : 68;
   constexpr std::size_t kWidestBar = 40;
   // A line that reaches the edge wraps, and then cannot be drawn over.
   const std::size_t columns = terminal_columns() - 1;
-  const std::size_t width = std::min(columns - std::min(columns, kRoomForFigures), kWidestBar);
+  const std::size_t width = std::min(columns - std::min(columns, room_for_figures), kWidestBar);
   const std::string filled(width * iteration / total_, '#');
   const std::string line = width == 0 ? figures : fmt::format("[{:.<{}}] {}", filled, width, figures);
   put_on_error_stream(fmt::format("\r{}\x1b[K", line.substr(0, columns)));

@@ -44,6 +44,7 @@ class Progress {
   Clock::time_point last_shown_;
   double seconds_for_iteration_ = 0;
   std::optional<double> likelihood_;
+  std::optional<double> perplexity_;
 };
 
 /// Such as "4.2 s", "3 min 05 s" or "2 h 10 min".

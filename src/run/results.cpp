@@ -98,7 +98,8 @@ void save_model(Communicator& world, const std::filesystem::path& path, const Mo
 }
 
 void save_document_topics(Communicator& world, const std::filesystem::path& path, const Priors& priors,
-                          const Corpus& corpus, std::span<const Topic> assignments) {
+                          const Corpus& corpus, std::span<const Topic> assignments,
+                          const StringTable& ready_rows) {
   DocumentTopicTable table(priors);
   std::optional<OutputFile> file;
   world.agree([&] {
@@ -113,6 +114,10 @@ void save_document_topics(Communicator& world, const std::filesystem::path& path
     text.clear();
     for (; world.rank() == turn && document < shard.documents() && text.size() < kTextBytesInPiece;
          ++document) {
+      if (!ready_rows.empty() && !ready_rows[document].empty()) {
+        text += ready_rows[document];
+        continue;
+      }
       table.append_row(text, corpus.document_ids[document],
                        assignments.subspan(shard.offsets[document], shard.length(document)));
     }

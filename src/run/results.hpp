@@ -24,7 +24,9 @@ struct OwnedSlice {
 void save_model(Communicator& world, const std::filesystem::path& path, const ModelSummary& summary,
                 const Corpus& corpus, std::span<const OwnedSlice> slices);
 
+/// A row that is not empty in `ready_rows` takes the place of one made from the assignments.
 void save_document_topics(Communicator& world, const std::filesystem::path& path, const Priors& priors,
-                          const Corpus& corpus, std::span<const Topic> assignments);
+                          const Corpus& corpus, std::span<const Topic> assignments,
+                          const StringTable& ready_rows);
 
 }  // namespace lyre

@@ -36,6 +36,7 @@ constexpr auto kTraceColumns = std::to_array<TraceColumn>({
     {"loglik_words", 8, likelihood_field<&Likelihood::words>},
     {"loglik_docs", 8, likelihood_field<&Likelihood::documents>},
     {"loglik_per_token", 8, likelihood_field<&Likelihood::per_token>},
+    {"perplexity", 4, [](const IterationReport& report) { return report.perplexity; }},
 });
 
 /// cell(column) gives each cell's text.

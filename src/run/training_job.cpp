@@ -8,8 +8,10 @@
 #include <optional>
 #include <utility>
 
+#include "core/held_out.hpp"
 #include "run/checkpointer.hpp"
 #include "run/folder_lock.hpp"
+#include "run/held_out_set.hpp"
 #include "run/identity.hpp"
 #include "run/progress.hpp"
 #include "run/results.hpp"
@@ -104,13 +106,17 @@ class TrainingJob {
 
   void load() {
     const JobClock loading;
-    corpus_ = load_corpus(world_, config_.corpus, choose_threads(world_, config_.train.threads));
+    const int threads = choose_threads(world_, config_.train.threads);
+    corpus_ = load_corpus(world_, config_.corpus, threads);
     identity_ = run_identity(world_, config_, corpus_);
     record_.load_seconds = loading.seconds();
     for (const std::string& note : corpus_.notes) progress_.note(note);
     progress_.note(fmt::format("read {} documents, {} words and {} tokens in {}", corpus_.documents,
                                corpus_.vocabulary.size(), corpus_.tokens,
                                spoken_duration(record_.load_seconds)));
+    if (!config_.held_out.is_set()) return;
+    held_out_.emplace(world_, config_, corpus_, threads);
+    for (const std::string& note : held_out_->notes()) progress_.note(note);
   }
 
   std::optional<ChainState> restore(const RunIdentity& earlier) {
@@ -150,7 +156,7 @@ class TrainingJob {
       for (const std::filesystem::path& file : folder_.files()) remove_path(file);
       folder_.checkpoints().keep_only({});
     });
-    checkpointer_.begin(identity_, corpus_);
+    store_corpus();
     on_first_rank([&] {
       write_whole_file(folder_.config(), to_yaml(config_));
       trace_.emplace(folder_.trace(), earlier_trace(), trainer_->iteration());
@@ -164,6 +170,16 @@ class TrainingJob {
     record_.uses_gpu = trainer_->placement().uses_gpu;
     record_.iterations = trainer_->iteration();
     write_record(RunStatus::kRunning);
+  }
+
+  /// With a held-out share in its places, for the commands that read the run's documents.
+  void store_corpus() {
+    std::optional<Shard> training;
+    if (held_out_ && held_out_->taken()) {
+      training = std::exchange(corpus_.shard, with_held_out(corpus_.shard, *held_out_->taken()));
+    }
+    checkpointer_.begin(identity_, corpus_);
+    if (training) corpus_.shard = std::move(*training);
   }
 
   /// A lost trace is no reason to lose the run.
@@ -189,7 +205,8 @@ class TrainingJob {
     JobClock since_checkpoint;
     for (std::uint64_t iteration = trainer_->iteration() + 1; iteration <= options.iterations; ++iteration) {
       const bool last = iteration == options.iterations;
-      const IterationReport report = trainer_->step(last || falls_on(iteration, options.evaluate_every));
+      IterationReport report = trainer_->step(last || falls_on(iteration, options.evaluate_every));
+      if (held_out_ && report.likelihood) report.perplexity = held_out_->perplexity(*trainer_);
       on_first_rank([&] { trace_->append(report); });
       progress_.update(report);
       if (last) break;
@@ -249,13 +266,16 @@ class TrainingJob {
                                .tokens = corpus_.tokens,
                                .priors = state.priors,
                                .totals = trainer_->totals()};
+    const StringTable held_out_rows =
+        held_out_ ? held_out_->document_rows(*trainer_, corpus_.document_ids) : StringTable();
     record_.peak_device_bytes = trainer_->peak_device_bytes();
     trainer_.reset();  // The writers' buffers take the sampler's place.
 
     save_model(world_, folder_.model(), summary, corpus_, slices);
     slices.clear();
     on_first_rank([&] { write_whole_file(folder_.topics(), topic_table(ModelFile(folder_.model()))); });
-    save_document_topics(world_, folder_.document_topics(), state.priors, corpus_, state.assignments);
+    save_document_topics(world_, folder_.document_topics(), state.priors, corpus_, state.assignments,
+                         held_out_rows);
     write_record(RunStatus::kFinished);
     progress_.note(fmt::format("trained for {}; the results are in {}", spoken_duration(state.train_seconds),
                                folder_.path().string()));
@@ -270,6 +290,7 @@ class TrainingJob {
   std::optional<TraceWriter> trace_;
   Checkpointer checkpointer_;
   Corpus corpus_;
+  std::optional<HeldOutSet> held_out_;
   RunIdentity identity_;
   RunRecord record_;
   std::optional<Trainer> trainer_;

@@ -3,6 +3,7 @@
 #include <boost/archive/binary_iarchive.hpp>
 #include <boost/archive/binary_oarchive.hpp>
 #include <boost/serialization/binary_object.hpp>
+#include <charconv>
 #include <streambuf>
 #include <type_traits>
 
@@ -86,6 +87,14 @@ class FieldWalker {
 };
 
 }  // namespace
+
+double held_out_share(const RunIdentity& identity) {
+  double share = 0;
+  for (const auto& [name, value] : identity) {
+    if (name == kHeldOutShareTrait) std::from_chars(value.data(), value.data() + value.size(), share);
+  }
+  return share;
+}
 
 template <typename Record>
 void encode_record(const Record& record, std::string& archive) {

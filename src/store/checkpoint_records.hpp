@@ -20,6 +20,10 @@ struct Trait {
 };
 using RunIdentity = std::vector<Trait>;
 
+inline constexpr std::string_view kHeldOutShareTrait = "corpus.held_out";
+/// The share of the stored corpus that has no assignments: see is_held_out.
+double held_out_share(const RunIdentity& identity);
+
 /// The file that one rank wrote of its documents.
 struct PartRecord {
   DocumentId first_document = 0;

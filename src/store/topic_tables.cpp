@@ -91,7 +91,26 @@ std::string DocumentTopicTable::header() const {
 void DocumentTopicTable::append_row(std::string& text, std::string_view id,
                                     std::span<const Topic> assignments) {
   for (const Topic topic : assignments) tally_.add(topic);
-  const double total = static_cast<double>(assignments.size()) + alpha_sum_;
+  present_.clear();
+  tally_.drain(
+      [&](Topic topic, Count count) { present_.emplace_back(-(count + priors_.alpha[topic]), topic); });
+  append_shares(text, id, assignments.size());
+}
+
+void DocumentTopicTable::append_row(std::string& text, std::string_view id, std::size_t length,
+                                    std::span<const float> tokens) {
+  // Inference gives every topic a little, and a list of pairs has no room for that.
+  constexpr float kFewestTokensListed = 0.01F;
+  const float fewest = priors_.topics() > kMostDenseTopics ? kFewestTokensListed : 0;
+  present_.clear();
+  for (std::size_t topic = 0; topic < tokens.size(); ++topic) {
+    if (tokens[topic] > fewest) present_.emplace_back(-(tokens[topic] + priors_.alpha[topic]), topic);
+  }
+  append_shares(text, id, length);
+}
+
+void DocumentTopicTable::append_shares(std::string& text, std::string_view id, std::size_t length) {
+  const double total = static_cast<double>(length) + alpha_sum_;
   append_cell(text, id);
   if (priors_.topics() > kMostDenseTopics) {
     append_pairs(text, total);
@@ -103,7 +122,7 @@ void DocumentTopicTable::append_row(std::string& text, std::string_view id,
 
 void DocumentTopicTable::append_dense(std::string& text, double total) {
   weights_ = priors_.alpha;
-  tally_.drain([&](Topic topic, Count count) { weights_[topic] += count; });
+  for (const auto& [negated_weight, topic] : present_) weights_[topic] = -negated_weight;
   ShareText present_text;
   ShareText absent_text;
   for (std::size_t topic = 0; topic < weights_.size(); ++topic) {
@@ -113,9 +132,6 @@ void DocumentTopicTable::append_dense(std::string& text, double total) {
 }
 
 void DocumentTopicTable::append_pairs(std::string& text, double total) {
-  present_.clear();
-  tally_.drain(
-      [&](Topic topic, Count count) { present_.emplace_back(-(count + priors_.alpha[topic]), topic); });
   std::ranges::sort(present_);
   ShareText share_text;
   text += '\t';

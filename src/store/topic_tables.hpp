@@ -33,8 +33,12 @@ class DocumentTopicTable {
 
   [[nodiscard]] std::string header() const;
   void append_row(std::string& text, std::string_view id, std::span<const Topic> assignments);
+  /// From the tokens that inference expects in each topic, of `length` in all.
+  void append_row(std::string& text, std::string_view id, std::size_t length, std::span<const float> tokens);
 
  private:
+  /// Of the topics in present_.
+  void append_shares(std::string& text, std::string_view id, std::size_t length);
   void append_dense(std::string& text, double total);
   void append_pairs(std::string& text, double total);
 
@@ -42,7 +46,7 @@ class DocumentTopicTable {
   double alpha_sum_;
   TopicTally tally_;
   std::vector<double> weights_;
-  std::vector<std::pair<double, Topic>> present_;
+  std::vector<std::pair<double, Topic>> present_;  ///< Each with its weight negated.
 };
 
 }  // namespace lyre

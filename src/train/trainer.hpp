@@ -27,6 +27,7 @@ struct IterationReport {
   std::uint64_t bytes_sent = 0;
   std::uint64_t model_nonzeros = 0;
   std::optional<Likelihood> likelihood;
+  std::optional<double> perplexity{};  ///< Of held-out documents, filled by whoever has them.
 };
 
 /// All that a chain needs to go on from the end of an iteration.

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "core/topic_weights.hpp"
+
+namespace lyre {
+
+/// Fits one document at a time to fixed topics. Nothing is drawn at random and every sum has a fixed order,
+/// so the result depends only on the model and on how often each word occurs, on any processor.
+class FoldIn {
+ public:
+  /// The model outlives it, and has a row for each word that will be met.
+  explicit FoldIn(const TopicWeights& model);
+  FoldIn(const FoldIn&) = delete;
+  FoldIn& operator=(const FoldIn&) = delete;
+  FoldIn(FoldIn&&) = delete;
+  FoldIn& operator=(FoldIn&&) = delete;
+  ~FoldIn();
+
+  /// The tokens expected in each topic, valid until the next call. A topic's proportion is its tokens plus
+  /// its alpha, over the sum of those.
+  std::span<const float> fit(std::span<const WordId> tokens);
+
+  /// The sum of log p(word) over other tokens of the document that was last fitted.
+  double log_probability(std::span<const WordId> tokens);
+
+  struct State;
+
+ private:
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace lyre
