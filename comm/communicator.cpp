@@ -108,9 +108,12 @@ Communicator Communicator::world() {
   job.state_->transport = std::make_unique<Transport>(launch.ranks);
   const std::vector<Bytes> hosts = job.allgather(to_bytes<char>(Transport::host()));
   job.state_->local_ranks.clear();
+  std::vector<std::string> names;
   for (int rank = 0; rank < job.size(); ++rank) {
     if (hosts[rank] == hosts[job.rank()]) job.state_->local_ranks.push_back(rank);
+    names.emplace_back(reinterpret_cast<const char*>(hosts[rank].data()), hosts[rank].size());
   }
+  job.transport().set_hosts(std::move(names));
   return job;
 }
 

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "comm/roll_call.hpp"
 #include "lyre/error.hpp"
 
 namespace lyre {
@@ -21,7 +22,8 @@ using Clock = std::chrono::steady_clock;
 using std::chrono::microseconds;
 
 constexpr std::size_t kPieceBytes = std::size_t{1} << 20U;
-constexpr int kLargestTag = 32767;  // The least that MPI guarantees.
+constexpr int kRollCallTag = 32767;  // The largest that MPI guarantees.
+constexpr int kLargestTag = kRollCallTag - 1;
 
 // A nap is a share of the time for which nothing has moved: short waits stay short, long ones cost no CPU.
 constexpr microseconds kWaiterSpins{500};
@@ -29,6 +31,10 @@ constexpr int kWaiterNapShare = 32;
 constexpr int kPollerNapShare = 4;
 constexpr microseconds kShortestPollerNap{100};
 constexpr microseconds kLongestNap{1000};
+
+constexpr std::chrono::milliseconds kQuietBeforeListening{20};
+constexpr std::chrono::seconds kTimeToAnswer{2};
+constexpr std::chrono::seconds kTimeForLowerRank{5};
 
 /// Calls post(offset, bytes) for each piece of a message.
 template <typename Post>
@@ -108,7 +114,33 @@ class Transport::Engine {
     if (poller.joinable()) poller.join();
   }
 
+  /// Call while waiting for `awaited`, when nothing has moved for `quiet`. Throws once the timeout has passed
+  /// and the roll has been called.
+  void check_patience(Clock::duration quiet, int awaited) {
+    if (quiet > kQuietBeforeListening) roll_call->listen();
+    if (timeout.count() == 0 || quiet <= timeout) {
+      roll_called.reset();
+      return;
+    }
+    if (!roll_called) {
+      roll_call->call();
+      roll_called = Clock::now();
+    }
+    const std::vector<int>& absent = roll_call->absent();
+    const Clock::duration since_call = Clock::now() - *roll_called;
+    if (!absent.empty() && since_call < kTimeToAnswer) return;
+    // The lowest rank that is present will end the job, and then the message is said once.
+    const bool is_lowest = std::ranges::lower_bound(absent, rank) - absent.begin() == rank;
+    if (!is_lowest && since_call < kTimeToAnswer + kTimeForLowerRank) return;
+    roll_called.reset();
+    throw Error(fmt::format("waited {:g} s for {}, which did not answer", timeout.count(),
+                            absent.empty() ? fmt::format("rank {}", awaited) : name_ranks(absent)));
+  }
+
   MPI_Comm ranks = MPI_COMM_NULL;
+  std::vector<std::string> hosts;
+  std::optional<RollCall> roll_call;
+  std::optional<Clock::time_point> roll_called;
   int rank = 0;
   int size = 1;
   bool owns_mpi = false;
@@ -126,6 +158,17 @@ class Transport::Engine {
   std::thread poller;
 
  private:
+  [[nodiscard]] std::string name_ranks(const std::vector<int>& peers) const {
+    constexpr std::size_t kMostNamed = 4;
+    std::string names;
+    for (const int peer : std::span(peers).first(std::min(peers.size(), kMostNamed))) {
+      names += fmt::format("{}rank {}", names.empty() ? "" : ", ", peer);
+      if (!hosts.empty()) names += " on " + hosts[peer];
+    }
+    return peers.size() > kMostNamed ? fmt::format("{} and {} more", names, peers.size() - kMostNamed)
+                                     : names;
+  }
+
   /// Pieces finish in order, so only the first unfinished one is tested: a poll costs the same for any size.
   bool advance(Message& message) const {
     const std::size_t before = message.finished_requests;
@@ -167,6 +210,7 @@ Transport::Transport(std::optional<int> ranks) : engine_(std::make_unique<Engine
                     "of the MPI that Lyre was built with",
                     *ranks));
   }
+  engine_->roll_call.emplace(engine_->ranks, kRollCallTag);
   engine_->poller = std::thread([engine = engine_.get()] { engine->poll_until_stopped(); });
 }
 
@@ -234,10 +278,7 @@ void Transport::wait(std::span<const Ticket> tickets) {
     while (!awaited->done) {
       if (engine.poll()) continue;
       const Clock::duration quiet = Clock::now() - std::max(start, engine.last_moved);
-      if (engine.timeout.count() > 0 && quiet > engine.timeout) {
-        throw Error(fmt::format("rank {} waited {:g} s for rank {}, which did not answer", engine.rank,
-                                engine.timeout.count(), awaited->peer));
-      }
+      engine.check_patience(quiet, awaited->peer);
       if (quiet < kWaiterSpins) {
         std::this_thread::yield();
       } else {
@@ -260,6 +301,7 @@ void Transport::continue_in_background() {
 }
 
 void Transport::set_timeout(double seconds) { engine_->timeout = std::chrono::duration<double>(seconds); }
+void Transport::set_hosts(std::vector<std::string> hosts) { engine_->hosts = std::move(hosts); }
 std::uint64_t Transport::bytes_sent() const { return engine_->bytes_sent; }
 double Transport::seconds_waited() const { return engine_->waited.count(); }
 

@@ -65,6 +65,8 @@ class Transport {
 
   /// Zero waits for ever.
   void set_timeout(double seconds);
+  /// By rank, to name a silent one.
+  void set_hosts(std::vector<std::string> hosts);
   [[nodiscard]] std::uint64_t bytes_sent() const;
   [[nodiscard]] double seconds_waited() const;
 

@@ -11,14 +11,12 @@ Command train_command();
 Command topics_command();
 Command export_command();
 Command generate_command();
+Command compare_command();
 
 /// In the order of `lyre --help`.
 inline std::vector<Command> all_commands() {
   return {
-      train_command(),
-      topics_command(),
-      export_command(),
-      generate_command(),
+      train_command(), topics_command(), export_command(), generate_command(), compare_command(),
   };
 }
 

@@ -122,6 +122,8 @@ std::vector<Key> make_keys() {
       key("train.seed", &TrainOptions::seed, Whole{0, std::numeric_limits<std::uint64_t>::max()}),
       key("train.evaluate_every", &TrainOptions::evaluate_every, Whole{0, kMaxIterations}),
       key("train.checkpoint_every", &TrainOptions::checkpoint_every, Period{}),
+      key("train.timeout", &TrainOptions::timeout, Or<Duration>{"none", {}}),
+      key("train.memory", &TrainOptions::memory, or_auto(ByteSize{})),
 
       key("output", &Config::output, Path{}),
   };

@@ -171,6 +171,14 @@ Interval Period::read(const Value& value) {
   return {.seconds = seconds};
 }
 
+double Duration::read(const Value& value) {
+  try {
+    if (const double seconds = Period::read(value).seconds; seconds > 0) return seconds;
+  } catch (const Expected&) {  // NOLINT(bugprone-empty-catch): said below, without the iterations.
+  }
+  throw Expected("a time such as 30s, 10m or 1h30m");
+}
+
 Value Period::write(const Interval& interval) {
   if (interval.iterations != 0) return {std::to_string(interval.iterations)};
   if (std::fmod(interval.seconds, 60) == 0) return {fmt::format("{}m", interval.seconds / 60)};

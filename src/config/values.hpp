@@ -89,6 +89,12 @@ struct Period {
   static Value write(const Interval& interval);
 };
 
+/// Such as 90s or 1h30m, in seconds.
+struct Duration {
+  static double read(const Value& value);
+  static Value write(double seconds) { return Period::write({.seconds = seconds}); }
+};
+
 struct OneOf {
   std::vector<std::string_view> names;
   [[nodiscard]] std::size_t index(const Value& value) const;

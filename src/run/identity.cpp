@@ -42,8 +42,12 @@ std::string abridged(const std::string& value) {
 
 }  // namespace
 
-RunIdentity settings_identity(const Config& config) {
+std::string schedule_name(ScheduleKind schedule) {
   constexpr std::array kSchedules{"rtt", "lgs", "allreduce"};
+  return kSchedules.at(static_cast<std::size_t>(schedule));
+}
+
+RunIdentity settings_identity(const Config& config) {
   const ModelOptions& model = config.model;
   const TrainOptions& train = config.train;
   return {{std::string(kHeldOutShareTrait), fmt::format("{}", config.held_out.share)},
@@ -51,7 +55,7 @@ RunIdentity settings_identity(const Config& config) {
           {"model.alpha", alpha_trait(model.alpha)},
           {"model.beta", model.beta ? fmt::format("{}", *model.beta) : "auto"},
           {"train.seed", std::to_string(train.seed)},
-          {"train.schedule", kSchedules.at(static_cast<std::size_t>(train.schedule))},
+          {"train.schedule", schedule_name(train.schedule)},
           {"train.rounds", std::to_string(train.rounds)},
           {"train.init", train.init == InitChoice::kUniform ? "uniform" : "auto"}};
 }

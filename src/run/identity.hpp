@@ -12,6 +12,8 @@
 
 namespace lyre {
 
+std::string schedule_name(ScheduleKind schedule);
+
 /// The settings that a run cannot change as it goes.
 RunIdentity settings_identity(const Config& config);
 

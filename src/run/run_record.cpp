@@ -12,32 +12,55 @@
 
 namespace lyre {
 
+namespace {
+
+constexpr std::array kStatusNames{"running", "stopped", "finished"};
+
+/// Calls visit(key, field) for each field that is stored as it is.
+template <typename Record, typename Visit>
+void for_each_plain_field(Record& record, Visit visit) {
+  visit("iterations", record.iterations);
+  visit("documents", record.documents);
+  visit("words", record.words);
+  visit("tokens", record.tokens);
+  visit("topics", record.topics);
+  visit("schedule", record.schedule);
+  visit("rounds", record.rounds);
+  visit("seed", record.seed);
+  visit("ranks", record.ranks);
+  visit("threads", record.threads);
+  visit("load_seconds", record.load_seconds);
+  visit("train_seconds", record.train_seconds);
+  visit("checkpoint_seconds", record.checkpoint_seconds);
+  visit("peak_rss_bytes", record.peak_rss_bytes);
+  visit("peak_device_bytes", record.peak_device_bytes);
+}
+
+}  // namespace
+
 void write_run_record(const std::filesystem::path& path, const RunRecord& record) {
-  constexpr std::array kStatuses{"running", "stopped", "finished"};
   nlohmann::ordered_json json;
   json["version"] = version();
-  json["status"] = kStatuses.at(static_cast<std::size_t>(record.status));
-  json["iterations"] = record.iterations;
-  json["documents"] = record.documents;
-  json["words"] = record.words;
-  json["tokens"] = record.tokens;
-  json["topics"] = record.topics;
-  json["ranks"] = record.ranks;
-  json["threads"] = record.threads;
+  json["status"] = kStatusNames.at(static_cast<std::size_t>(record.status));
   json["instruction_set"] = instruction_set();
   json["device"] = record.uses_gpu ? "cuda" : "cpu";
-  json["load_seconds"] = record.load_seconds;
-  json["train_seconds"] = record.train_seconds;
-  json["checkpoint_seconds"] = record.checkpoint_seconds;
-  json["peak_rss_bytes"] = record.peak_rss_bytes;
-  json["peak_device_bytes"] = record.peak_device_bytes;
+  for_each_plain_field(record, [&](const char* key, const auto& field) { json[key] = field; });
   write_whole_file(path, json.dump(2) + '\n');
 }
 
-bool recorded_as_finished(const std::filesystem::path& path, std::uint64_t iterations) {
-  if (!name_is_taken(path)) return false;
-  auto json = nlohmann::ordered_json::parse(read_whole_file(path), nullptr, /*allow_exceptions=*/false);
-  return json.is_object() && json["status"] == "finished" && json["iterations"] == iterations;
+RunRecord read_run_record(const std::filesystem::path& path) {
+  RunRecord record;
+  try {
+    const auto json = nlohmann::ordered_json::parse(read_whole_file(path));
+    for (std::size_t status = 0; status < kStatusNames.size(); ++status) {
+      if (json.value("status", "") == kStatusNames.at(status)) record.status = static_cast<RunStatus>(status);
+    }
+    record.uses_gpu = json.value("device", "") == "cuda";
+    for_each_plain_field(record, [&](const char* key, auto& field) { field = json.value(key, field); });
+  } catch (const nlohmann::json::exception& fault) {
+    throw DamagedFile(path, fault.what());
+  }
+  return record;
 }
 
 std::uint64_t peak_resident_bytes() {

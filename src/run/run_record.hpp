@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <optional>
 #include <string>
 
 namespace lyre {
@@ -17,6 +16,9 @@ struct RunRecord {
   std::uint64_t words = 0;
   std::uint64_t tokens = 0;
   std::uint32_t topics = 0;
+  std::string schedule;
+  std::uint32_t rounds = 1;
+  std::uint64_t seed = 0;
   int ranks = 1;
   int threads = 1;
   bool uses_gpu = false;
@@ -29,8 +31,8 @@ struct RunRecord {
 
 void write_run_record(const std::filesystem::path& path, const RunRecord& record);
 
-/// Whether there is a record that says that the run finished after this many iterations.
-bool recorded_as_finished(const std::filesystem::path& path, std::uint64_t iterations);
+/// A key that is absent keeps its default. Throws DamagedFile.
+RunRecord read_run_record(const std::filesystem::path& path);
 
 /// The most memory that this process has held.
 std::uint64_t peak_resident_bytes();

@@ -103,13 +103,18 @@ std::optional<double> Trace::value(std::size_t row, std::string_view column) con
 }
 
 TraceWriter::TraceWriter(const std::filesystem::path& path, const std::optional<Trace>& earlier,
-                         std::uint64_t iteration)
+                         std::uint64_t iteration, std::optional<Likelihood> likelihood)
     : file_(path) {
   std::string text = trace_line([](const TraceColumn& column) { return std::string(column.name); });
   for (std::size_t row = 0; earlier && row < earlier->rows(); ++row) {
-    if (earlier->value(row, "iteration") > static_cast<double>(iteration)) break;
-    text += trace_line(
-        [&](const TraceColumn& column) { return trace_cell(column, earlier->value(row, column.name)); });
+    const std::optional<double> number = earlier->value(row, "iteration");
+    if (number > static_cast<double>(iteration)) break;
+    const IterationReport filler{.likelihood =
+                                     number == static_cast<double>(iteration) ? likelihood : std::nullopt};
+    text += trace_line([&](const TraceColumn& column) {
+      const std::optional<double> kept = earlier->value(row, column.name);
+      return trace_cell(column, kept || !filler.likelihood ? kept : column.value(filler));
+    });
   }
   file_.write(text);
   file_.commit();

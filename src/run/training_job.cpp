@@ -43,7 +43,8 @@ void refuse_taken_names(const RunFolder& folder, const std::vector<std::filesyst
 
 bool results_are_whole(const RunFolder& folder, std::uint64_t iterations) {
   try {
-    return recorded_as_finished(folder.record(), iterations) &&
+    const RunRecord record = read_run_record(folder.record());
+    return record.status == RunStatus::kFinished && record.iterations == iterations &&
            std::ranges::all_of(folder.results(), name_is_taken) &&
            ModelFile(folder.model()).summary().iteration == iterations;
   } catch (const DamagedFile&) {
@@ -63,6 +64,7 @@ class TrainingJob {
         checkpointer_(world, folder_.checkpoints(), progress_) {}
 
   RunStatus run() {
+    world_.set_timeout(config_.train.timeout.value_or(0));
     const std::optional<RunIdentity> earlier = claim_folder();
     load();
     std::optional<ChainState> resumed;
@@ -157,14 +159,19 @@ class TrainingJob {
       folder_.checkpoints().keep_only({});
     });
     store_corpus();
+    std::optional<Likelihood> final_likelihood;
+    if (trainer_->iteration() == config_.train.iterations) final_likelihood = trainer_->likelihood();
     on_first_rank([&] {
       write_whole_file(folder_.config(), to_yaml(config_));
-      trace_.emplace(folder_.trace(), earlier_trace(), trainer_->iteration());
+      trace_.emplace(folder_.trace(), earlier_trace(), trainer_->iteration(), final_likelihood);
     });
     record_.documents = corpus_.documents;
     record_.words = corpus_.vocabulary.size();
     record_.tokens = corpus_.tokens;
     record_.topics = config_.model.topics;
+    record_.schedule = schedule_name(config_.train.schedule);
+    record_.rounds = config_.train.rounds;
+    record_.seed = config_.train.seed;
     record_.ranks = world_.size();
     record_.threads = trainer_->placement().threads;
     record_.uses_gpu = trainer_->placement().uses_gpu;

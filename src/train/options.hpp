@@ -38,6 +38,8 @@ struct TrainOptions {
   std::uint64_t seed = 1;
   std::uint64_t evaluate_every = 10;  ///< 0 evaluates the last iteration only.
   Interval checkpoint_every{.seconds = 600};
+  std::optional<double> timeout = 900;  ///< Seconds of silence from a rank that end the job; empty is `none`.
+  std::optional<std::uint64_t> memory;  ///< Bytes that a rank may use.
 };
 
 }  // namespace lyre

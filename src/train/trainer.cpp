@@ -128,6 +128,11 @@ IterationReport Trainer::step(bool evaluate) {
   return report;
 }
 
+Likelihood Trainer::likelihood() {
+  parts_->schedule->settle();
+  return log_likelihood(parts_->summarise(), parts_->priors);
+}
+
 std::uint64_t Trainer::iteration() const { return parts_->iteration; }
 const Priors& Trainer::priors() const { return parts_->priors; }
 const Placement& Trainer::placement() const { return parts_->placed.placement; }

@@ -63,6 +63,8 @@ class Trainer {
 
   /// Samples every token once.
   IterationReport step(bool evaluate);
+  /// Of the chain as it stands.
+  Likelihood likelihood();
 
   [[nodiscard]] std::uint64_t iteration() const;
   [[nodiscard]] const Priors& priors() const;

@@ -22,7 +22,7 @@ read_model = MANUAL["read_model"]
 
 
 def write_corpus(folder, documents, words, name="corpus"):
-    """Documents are {word number from 0: count}. Returns the settings that train on them, on one CPU thread."""
+    """Documents are {word number from 0: count}. Returns the settings for them, on one CPU thread."""
     lines = [
         f"{d + 1} {w + 1} {n}\n" for d, counts in enumerate(documents) for w, n in sorted(counts.items())
     ]

@@ -150,8 +150,7 @@ TEST_CASE("a silent rank is named", "[ranks]") {
   }
   if (world.is_root()) {
     world.set_timeout(0.05);
-    CHECK(fault_of<Error>([&] { world.receive(1); }) ==
-          "rank 0 waited 0.05 s for rank 1, which did not answer");
+    CHECK(fault_of<Error>([&] { world.receive(1); }) == "waited 0.05 s for rank 1, which did not answer");
     world.set_timeout(test::kJobTimeoutSeconds);
   }
   world.barrier();
