@@ -7,6 +7,7 @@ option(LYRE_UNITY_TESTS "Compile each folder of tests as one file, which reads C
 option(LYRE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 include(cmake/Compiler.cmake)
+include(cmake/Cuda.cmake)
 include(cmake/Module.cmake)
 
 # In the order of their dependencies.

@@ -59,6 +59,13 @@ class Kernel {
   /// `totals` include these tokens and any number of others, and are updated with each move.
   virtual void sample(std::size_t batch, CountRows& rows, TopicTotals& totals) = 0;
 
+  /// Whether the kernel can go on to the next batch while the schedule deals with the last.
+  [[nodiscard]] virtual bool runs_ahead() const { return false; }
+  /// Sets a batch going, unless it is already; sample() then waits for it, with the same result. One more
+  /// batch may be started before that, and goes on from the first one's totals: until both are sampled,
+  /// nothing else may change `totals` or their rows.
+  virtual void start(std::size_t /*batch*/, const CountRows& /*rows*/, const TopicTotals& /*totals*/) {}
+
   [[nodiscard]] virtual Assignments assignments() const = 0;
   /// Of the shard's document-topic counts.
   [[nodiscard]] virtual CountHistogram document_histogram() const = 0;

@@ -31,6 +31,8 @@ struct CudaOptions {
   int host_threads = 1;
   /// Each word's tokens in the whole corpus, which bound the size of its row.
   std::span<const std::uint64_t> frequencies;
+  /// A batch is sampled in this many steps, between which counts are refreshed; 0 chooses by the corpus.
+  std::uint32_t steps = 0;
 };
 
 /// `start` has a topic for each token of the shard. Throws InputError when no plan fits the memory.

@@ -1,0 +1,122 @@
+#include "cuda/device/engine.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "cuda/draw_bits.hpp"
+
+namespace lyre::gpu {
+
+Engine::Engine(const Work& work, const Plan& plan, std::span<const Topic> start, int host_threads,
+               const Card& card)
+    : work_(&work),
+      plan_(&plan),
+      memory_(plan.bytes()),
+      launcher_{.stream = streams_.compute.get(),
+                .multiprocessors = static_cast<int>(card.multiprocessors),
+                .scratch_blocks = plan.scratch_blocks,
+                .scratch = memory_.allocate<Count>(std::size_t{plan.scratch_blocks} * plan.topics)},
+      topics_{.count = plan.topics,
+              .bits = static_cast<unsigned>(std::bit_width(plan.topics - 1)),
+              .beta = 1,
+              .beta_sum = 1,
+              .alpha = memory_.allocate<float>(plan.topics),
+              .totals = memory_.allocate<std::int64_t>(plan.topics),
+              .total_changes = memory_.allocate<Count>(std::size_t{plan.total_copies()} * plan.topics),
+              .copies = plan.total_copies(),
+              .terms = memory_.allocate<TopicTerms>(plan.topics),
+              .unseen_weights = memory_.allocate<float>(plan.topics),
+              .smoothing = memory_.allocate<float>(plan.topics),
+              .counters = memory_.allocate<Counters>(1)},
+      small_cells_(memory_.allocate<std::uint64_t>(std::size_t{plan.topics} * plan.histogram_counts())),
+      large_cells_(work.shard->tokens() / plan.histogram_counts()),
+      host_alpha_(plan.topics),
+      host_counters_(1),
+      tokens_(work, plan, start, host_threads, memory_, streams_) {}
+
+Engine::~Engine() { cudaDeviceSynchronize(); }
+
+void Engine::begin_sweep(const Sweep& sweep) {
+  if (sweep.priors.alpha != sweep_.priors.alpha) {
+    streams_.compute.finish();
+    std::transform(sweep.priors.alpha.begin(), sweep.priors.alpha.end(), host_alpha_.data(),
+                   [](double alpha) { return static_cast<float>(alpha); });
+    streams_.compute.copy(host_alpha_.data(), topics_.alpha, topics_.count);
+  }
+  topics_.beta = static_cast<float>(sweep.priors.beta);
+  topics_.beta_sum = sweep.priors.beta * static_cast<double>(work_->vocabulary_size);
+  sweep_ = sweep;
+}
+
+void Engine::sample(std::size_t first_band, std::span<const RowsView> rows) {
+  refresh_topics(launcher_.stream, topics_);
+  for (std::size_t index = 0; index < plan_->chunks.size(); ++index) {
+    const DocumentId first_document = work_->shard->first_document + plan_->chunks[index].first_document;
+    const auto sample_tile = [&](const ChunkView& chunk, const Tile& extent, const TileView& tile) {
+      const RowsView& band = rows[extent.band - first_band];
+      if (extent.recounts) count_documents(launcher_, topics_, chunk);
+      draw_topics(launcher_, topics_, chunk, tile, band,
+                  tile_stream(sweep_.seed, sweep_.iteration, first_document, extent.first_token));
+      update_rows(launcher_, topics_, tile, band, RowUpdate::kApplyMoves);
+      refresh_topics(launcher_.stream, topics_);
+    };
+    tokens_.visit_tiles(index, first_band, first_band + rows.size(), sample_tile);
+  }
+}
+
+void Engine::count(std::span<const RowsView> rows) {
+  for (std::size_t index = 0; index < plan_->chunks.size(); ++index) {
+    tokens_.visit_tiles(index, 0, rows.size(),
+                        [&](const ChunkView&, const Tile& extent, const TileView& tile) {
+                          update_rows(launcher_, topics_, tile, rows[extent.band], RowUpdate::kAddTokens);
+                          refresh_topics(launcher_.stream, topics_);
+                        });
+  }
+}
+
+std::uint64_t Engine::finish() {
+  streams_.compute.copy(topics_.counters, host_counters_.data(), 1);
+  streams_.compute.finish();
+  streams_.download.finish();
+  return host_counters_.data()->nonzeros;
+}
+
+CountHistogram Engine::document_histogram() {
+  return histogram([&](const HistogramView& cells) {
+    for (std::size_t index = 0; index < plan_->chunks.size(); ++index) {
+      tokens_.visit_documents(index, [&](const ChunkView& chunk) {
+        add_documents_to_histogram(launcher_, topics_, chunk, cells);
+      });
+    }
+  });
+}
+
+CountHistogram Engine::word_histogram(std::span<const RowsView> rows) {
+  return histogram([&](const HistogramView& cells) {
+    for (const RowsView& band : rows) add_rows_to_histogram(launcher_.stream, topics_, band, cells);
+  });
+}
+
+CountHistogram Engine::histogram(const std::function<void(const HistogramView&)>& fill) {
+  const auto limit = static_cast<Count>(plan_->histogram_counts());
+  const Stream& stream = streams_.compute;
+  const std::size_t small_size = std::size_t{topics_.count} * limit;
+  stream.zero(small_cells_, small_size);
+  stream.zero(&topics_.counters->large_cells, 1);
+  fill({.small_counts = limit,
+        .small = small_cells_,
+        .large = large_cells_.data(),
+        .counters = topics_.counters});
+
+  CountHistogram result(topics_.count);
+  const std::vector<std::uint64_t> small = stream.fetch(small_cells_, small_size);
+  for (std::size_t cell = 0; cell < small.size(); ++cell) {
+    if (small[cell] == 0) continue;
+    result.add(static_cast<Topic>(cell / limit), static_cast<Count>(cell % limit), small[cell]);
+  }
+  const std::uint64_t large = stream.fetch(&topics_.counters->large_cells, 1).front();
+  for (const LargeCell& cell : std::span(large_cells_.data(), large)) result.add(cell.topic, cell.count);
+  return result;
+}
+
+}  // namespace lyre::gpu

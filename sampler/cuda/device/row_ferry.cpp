@@ -1,0 +1,128 @@
+#include "cuda/device/row_ferry.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "cuda/layout.hpp"
+#include "lyre/error.hpp"
+
+namespace lyre::gpu {
+namespace {
+
+void require_room(bool rows_fit) {
+  if (!rows_fit) throw Error("a word's row holds more tokens than the corpus has of that word");
+}
+
+bool fit_their_slots(std::span<const std::uint64_t> offsets, const std::uint64_t* starts) {
+  std::uint64_t spare = 0;  // A row that is too long wraps around, and sets the top bit.
+  for (std::size_t row = 0; row + 1 < offsets.size(); ++row) {
+    spare |= (starts[row + 1] - starts[row]) - (offsets[row + 1] - offsets[row]);
+  }
+  return spare >> 63U == 0;
+}
+
+}  // namespace
+
+RowFerry::RowFerry(const Work& work, const Plan& plan, std::span<const std::uint64_t> frequencies,
+                   Engine& engine)
+    : plan_(&plan),
+      engine_(&engine),
+      lengths_(engine.memory().allocate<std::uint32_t>(plan.largest_band().rows)),
+      slots_(engine.memory().allocate<Unit>(plan.largest_band().units)) {
+  for (const Band& band : plan.bands) starts_.emplace_back(slot_starts(work, band, frequencies));
+  const Band largest = plan.largest_band();
+  const std::size_t header_size = PackedView::header_size(plan.topics, largest.rows);
+  for (Buffer& buffer : buffers_) {
+    buffer.starts = engine.memory().allocate<std::uint64_t>(largest.rows + 1);
+    buffer.header = engine.memory().allocate<std::uint64_t>(header_size);
+    buffer.units = engine.memory().allocate<Unit>(largest.units);
+    buffer.host_header = Pinned<std::uint64_t>(header_size);
+    buffer.host_units = Pinned<Unit>(largest.units);
+  }
+}
+
+void RowFerry::start(std::size_t batch, const CountRows& rows, const TopicTotals& totals) {
+  if (first_band(batch) + 1 == first_band(batch + 1)) send(first_band(batch), rows, totals);
+}
+
+void RowFerry::sample(std::size_t batch, CountRows& rows, TopicTotals& totals) {
+  const std::size_t first = first_band(batch);
+  const std::size_t last = first_band(batch + 1);
+  std::vector<std::uint64_t> offsets{0};
+  std::vector<Unit> units;
+  offsets.reserve(rows.rows() + 1);
+  if (last - first > 1) units.reserve(rows.units().size() + (rows.units().size() / 8));
+  for (std::size_t band = first; band < last; ++band) {
+    send(band, rows, totals);
+    if (band + 1 < last) send(band + 1, rows, totals);
+    receive(offsets, units, totals);
+  }
+  rows = CountRows(rows.topics(), std::move(offsets), std::move(units));
+}
+
+std::size_t RowFerry::first_band(std::size_t batch) const {
+  const auto earlier = [&](const Band& band) { return band.batch < batch; };
+  return std::partition_point(plan_->bands.begin(), plan_->bands.end(), earlier) - plan_->bands.begin();
+}
+
+void RowFerry::send(std::size_t band, const CountRows& rows, const TopicTotals& totals) {
+  if (std::ranges::find(under_way_, band, &Trip::band) != under_way_.end()) return;
+  if (under_way_.size() == buffers_.size()) throw Error("more than two batches were started at once");
+  const Band& extent = plan_->bands[band];
+  const std::span<const std::uint64_t> offsets = rows.offsets().subspan(extent.first_row, extent.rows + 1);
+  const std::span<const Unit> units = rows.units().subspan(offsets.front(), offsets.back() - offsets.front());
+  require_room(fit_their_slots(offsets, starts_[band].data()));
+
+  Buffer& buffer = buffers_.at(trips_++ % buffers_.size());
+  const PackedView on_host{
+      .topics = plan_->topics, .header = buffer.host_header.data(), .units = buffer.host_units.data()};
+  const PackedView on_card{.topics = plan_->topics, .header = buffer.header, .units = buffer.units};
+  const std::size_t header_size = PackedView::header_size(plan_->topics, extent.rows);
+  const auto& [upload, compute, download] = engine_->streams();
+  upload.copy(starts_[band].data(), buffer.starts, offsets.size());
+  std::copy(units.begin(), units.end(), on_host.units);
+  upload.copy(on_host.units, on_card.units, units.size());
+  std::copy(totals.begin(), totals.end(), on_host.totals());
+  std::copy(offsets.begin(), offsets.end(), on_host.offsets());
+  upload.copy(on_host.header, on_card.header, header_size);
+  buffer.arrived.mark(upload);
+
+  const RowsView view{.count = static_cast<std::uint32_t>(extent.rows),
+                      .starts = buffer.starts,
+                      .lengths = lengths_,
+                      .units = slots_};
+  buffer.arrived.hold_back(compute);
+  // Behind another band, the totals on the card are newer than the caller's.
+  unpack_rows(compute.get(), on_card, view, under_way_.empty() ? engine_->topics().totals : nullptr);
+  engine_->sample(band, {&view, 1});
+  pack_rows(compute.get(), engine_->topics(), view, on_card);
+  buffer.packed.mark(compute);
+
+  // Rows seldom grow by much, and guessing their new size saves waiting for it.
+  buffer.units_expected = std::min<std::uint64_t>(extent.units, units.size() + (units.size() / 16));
+  buffer.packed.hold_back(download);
+  download.copy(on_card.header, on_host.header, header_size);
+  download.copy(on_card.units, on_host.units, buffer.units_expected);
+  buffer.returned.mark(download);
+  under_way_.push_back({.band = band, .buffer = &buffer});
+}
+
+void RowFerry::receive(std::vector<std::uint64_t>& offsets, std::vector<Unit>& units, TopicTotals& totals) {
+  const auto [band, buffer] = under_way_.front();
+  under_way_.pop_front();
+  buffer->returned.wait();
+  const PackedView on_host{
+      .topics = plan_->topics, .header = buffer->host_header.data(), .units = buffer->host_units.data()};
+  require_room(on_host.overflowed() == 0);
+  const std::span<const std::uint64_t> ends(on_host.offsets() + 1, plan_->bands[band].rows);
+  if (const std::uint64_t here = buffer->units_expected; ends.back() > here) {
+    stragglers_.copy(buffer->units + here, on_host.units + here, ends.back() - here);
+    stragglers_.finish();
+  }
+  std::copy_n(on_host.totals(), totals.size(), totals.begin());
+  const auto added = offsets.insert(offsets.end(), ends.begin(), ends.end());
+  if (!units.empty()) std::for_each(added, offsets.end(), [&](std::uint64_t& end) { end += units.size(); });
+  units.insert(units.end(), on_host.units, on_host.units + ends.back());
+}
+
+}  // namespace lyre::gpu
