@@ -31,6 +31,7 @@ class RttSchedule final : public Schedule {
       send_sampled();
       const std::size_t slice = batch % slices;
       receive(slice);
+      if ((batch + 1) % batches_in_round != 0) run_ahead(batch);
       context_.kernel->sample(batch, table_.slices[slice], totals_.local());
       sampled_ = slice;
       if (batch + slices >= batches) nonzeros_ += table_.slices[slice].nonzeros();
@@ -52,6 +53,16 @@ class RttSchedule final : public Schedule {
   void visit_owned_rows(const RowVisitor& visit) const override { table_.for_each_slice(visit); }
 
  private:
+  /// Keeps a GPU busy with the next batch while this one's rows are copied and sent.
+  void run_ahead(std::size_t batch) {
+    const std::size_t slices = table_.slices.size();
+    if (slices == 1 || !context_.plan->overlap || !context_.kernel->runs_ahead()) return;
+    for (const std::size_t next : {batch, batch + 1}) {
+      receive(next % slices);
+      context_.kernel->start(next, table_.slices[next % slices], totals_.local());
+    }
+  }
+
   void send_sampled() {
     if (!sampled_) return;
     const std::size_t slice = *sampled_;
