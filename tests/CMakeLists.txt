@@ -44,6 +44,9 @@ lyre_tests(comm LIBRARIES lyre_comm RANKS 1 2 3 5)
 lyre_tests(cpu LIBRARIES lyre_cpu)
 
 lyre_tests(cuda LIBRARIES lyre_cuda lyre_cpu)
+add_test(NAME cuda_on_a_gpu COMMAND test_cuda [gpu])
+set_tests_properties(cuda_on_a_gpu PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
+                                              ENVIRONMENT ASAN_OPTIONS=detect_leaks=0:protect_shadow_gap=0)
 
 find_package(ZLIB REQUIRED)
 lyre_tests(corpus LIBRARIES lyre_corpus ZLIB::ZLIB RANKS 3)

@@ -1,0 +1,86 @@
+"""`lyre train` on a GPU. Without one, all of these are skipped."""
+
+import subprocess
+
+import pytest
+from runs import check_run, messages, random_corpus, record, results, trace
+
+CUDA = "train.device=cuda"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def gpu(program, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("gpu")
+    command = [program, "train", *corpus(folder), CUDA, "train.iterations=1", "output=run"]
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False, timeout=120)
+    if "no usable GPU" in result.stderr:
+        pytest.skip(messages(result)[0])
+
+
+def corpus(folder, documents=60):
+    return [setting for setting in random_corpus(folder, documents) if not setting.startswith("train.device")]
+
+
+@pytest.mark.parametrize(
+    ("ranks", "schedule", "rounds"), [(1, "rtt", 1), (2, "rtt", 2), (2, "lgs", 4), (3, "allreduce", 1)]
+)
+def test_a_run_adds_up_and_resumes_to_the_same_bytes(lyre, tmp_path, ranks, schedule, rounds):
+    train = [CUDA, f"train.schedule={schedule}", f"train.rounds={rounds}"]
+    settings = [*corpus(tmp_path), "model.topics=7", *train]
+    lyre("train", *settings, "train.iterations=30", "output=whole", ranks=ranks)
+    check_run(lyre, "whole")
+    assert record(tmp_path / "whole")["device"] == "cuda"
+    assert record(tmp_path / "whole")["peak_device_bytes"] > 0
+    for iterations in (13, 30):
+        lyre("train", *settings, f"train.iterations={iterations}", "output=resumed", ranks=ranks)
+    assert results(tmp_path / "resumed") == results(tmp_path / "whole")
+
+
+def test_a_small_budget_is_kept_and_one_too_small_is_refused(lyre, tmp_path):
+    settings = [*corpus(tmp_path, 3000), "train.iterations=3"]
+    streamed = lyre("train", *settings, CUDA, "train.device_memory=1MiB", "output=streamed")
+    assert "tokens streamed by document" in streamed.stderr
+    assert 0 < record(tmp_path / "streamed")["peak_device_bytes"] <= 1 << 20
+    check_run(lyre, "streamed")
+
+    too_small = [*settings, "model.topics=20000", "train.device_memory=1MiB"]
+    [message] = messages(lyre("train", *too_small, CUDA, "output=refused", status=2))
+    assert "train.device_memory is 1.0 MiB" in message and "need at least" in message
+    assert "need at least" in lyre("train", *too_small, "output=fallback").stderr
+    assert record(tmp_path / "fallback")["device"] == "cpu"
+
+
+def like_mallet(path, topics):
+    model = [f"model.topics={topics}", "model.alpha_sum=50", "model.beta=0.1"]
+    return [f"corpus.path={path}", *model, "train.init=uniform", "train.threads=1", "output=run"]
+
+
+def final_likelihood(run):
+    return float(trace(run)[199]["loglik_per_token"])
+
+
+@pytest.mark.parametrize(
+    ("path", "topics", "mallet"),
+    [("kos/docword.kos.txt.gz", 64, -8.908), ("nips/docword.nips-pruned.txt.gz", 128, -8.355)],
+)
+def test_a_gpu_ends_where_mallet_does(lyre, tmp_path, data, path, topics, mallet):
+    lyre("train", *like_mallet(data / path, topics), CUDA)
+    assert final_likelihood(tmp_path / "run") == pytest.approx(mallet, abs=0.04)
+
+
+@pytest.mark.parametrize(("schedule", "band"), [("rtt", 0.04), ("lgs", 0.08)])
+def test_a_gpu_and_a_cpu_share_a_job(lyre, tmp_path, data, schedule, band):
+    arguments = ["train", *like_mallet(data / "kos/docword.kos.txt.gz", 64), f"train.schedule={schedule}"]
+    rank = [lyre.program, *arguments]
+    both = ["-np", "1", *rank, ":", "-np", "1", "env", "CUDA_VISIBLE_DEVICES=", *rank]
+    result = subprocess.run(
+        ["timeout", "300", "mpirun", "--oversubscribe", "--bind-to", "none", *both],
+        cwd=tmp_path,
+        env=lyre.environment,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert "rank 0: GPU" in result.stderr and "rank 1: CPU" in result.stderr
+    assert final_likelihood(tmp_path / "run") == pytest.approx(-8.908, abs=band)
+    check_run(lyre, "run")
