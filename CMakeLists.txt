@@ -17,6 +17,8 @@ foreach(module src/core comm sampler sampler/cpu sampler/cuda src/corpus src/gen
   endif()
 endforeach()
 
+add_subdirectory(bench)
+
 if(LYRE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -23,6 +23,9 @@ class DenseRows {
     }
   }
 
+  /// A dense row has only one order.
+  void tidy() {}
+
   [[nodiscard]] CountRows packed() const {
     CountRows packed(topics_);
     for (std::uint32_t row = 0; row < rows(); ++row) {

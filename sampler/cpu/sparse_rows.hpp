@@ -42,7 +42,7 @@ class SparseRows {
     for (std::size_t row = 0; row < rows.rows(); ++row) {
       const std::size_t units = std::min<std::size_t>(rows.units(row).size(), rows.topics());
       Header& header = headers_[row];
-      allocate(header, ((units + (units / 8) + 2) / kBlock) + 1);
+      allocate(header, blocks_for(units));
       Entry* const first = entries(header);
       Entry* end = first;
       std::int64_t tokens = 0;
@@ -53,7 +53,22 @@ class SparseRows {
       header.size = static_cast<std::uint16_t>(end - first);
       header.tokens = static_cast<float>(tokens);
     }
-    typical_blocks_ = ((rows.units().size() * 5 / 4 / std::max<std::size_t>(rows.rows(), 1)) / kBlock) + 1;
+    set_typical_blocks();
+  }
+
+  /// Puts each row in the order of its topics, and closes the arena's gaps when they have grown large.
+  void tidy() {
+    TopicTally tally(spare_.topic);
+    std::size_t blocks_in_use = 0;
+    for (std::uint32_t row = 0; row < headers_.size(); ++row) {
+      for_each(row, [&](Topic topic, Count count) { tally.add(topic, count); });
+      Entry* end = entries(headers_[row]);
+      tally.drain(
+          [&](Topic topic, Count count) { *end++ = {.topic = topic, .count = static_cast<Field>(count)}; });
+      blocks_in_use += blocks_for(headers_[row].size);
+    }
+    if (arena_.size() > blocks_in_use * kBlock * 5 / 4) assign(packed());
+    set_typical_blocks();
   }
 
   [[nodiscard]] CountRows packed() const {
@@ -108,6 +123,14 @@ class SparseRows {
   }
 
  private:
+  static std::size_t blocks_for(std::size_t entries) { return ((entries + (entries / 8) + 2) / kBlock) + 1; }
+
+  void set_typical_blocks() {
+    std::size_t entries = 0;
+    for (const Header& header : headers_) entries += header.size;
+    typical_blocks_ = (entries * 9 / 8 / std::max<std::size_t>(headers_.size(), 1) / kBlock) + 1;
+  }
+
   void allocate(Header& header, std::size_t blocks) {
     header.first_block = static_cast<std::uint32_t>(arena_.size() / kBlock);
     header.capacity_blocks = static_cast<std::uint16_t>(blocks);

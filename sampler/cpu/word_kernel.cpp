@@ -32,9 +32,8 @@ class WordKernel final : public Kernel {
   void begin_sweep(const Sweep& sweep) override {
     grid_.begin_sweep(sweep);
     // A draw depends on the order of a sparse row's entries, so they start each sweep in one fixed order.
-    for_each_index(tiles_.size(), grid_.options().threads, [&](std::size_t tile) {
-      if (!std::holds_alternative<DenseRows>(tiles_[tile])) assign(tiles_[tile], packed(tiles_[tile]));
-    });
+    for_each_index(tiles_.size(), grid_.options().threads,
+                   [&](std::size_t tile) { std::visit([](auto& rows) { rows.tidy(); }, tiles_[tile]); });
   }
 
   void sample(std::size_t batch, CountRows& rows, TopicTotals& totals) override {

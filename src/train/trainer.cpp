@@ -29,7 +29,7 @@ struct Trainer::Parts {
   Communicator* world;
   ModelOptions model;
   TrainOptions options;
-  std::uint64_t tokens = 0;  ///< In the whole corpus.
+  CorpusScale corpus;
 
   std::uint64_t iteration = 0;
   double train_seconds = 0;
@@ -69,7 +69,9 @@ Trainer::Trainer(Communicator& world, const Shard& shard, std::span<const std::u
       Parts{.world = &world,
             .model = model,
             .options = options,
-            .tokens = std::accumulate(frequencies.begin(), frequencies.end(), std::uint64_t{0}),
+            .corpus = {.documents = world.allreduced<std::uint64_t>(shard.documents()),
+                       .words = frequencies.size(),
+                       .tokens = std::accumulate(frequencies.begin(), frequencies.end(), std::uint64_t{0})},
             .iteration = state.iteration,
             .train_seconds = world.allreduced(state.train_seconds, Reduction::kMax),
             .priors = {.alpha = model.alpha.value_or(state.priors.alpha),
@@ -97,7 +99,7 @@ IterationReport Trainer::step(bool evaluate) {
     parts.placed.kernel->begin_sweep(
         {.seed = parts.options.seed,
          .iteration = parts.iteration,
-         .priors = sweep_priors(parts.options.init, parts.iteration, parts.priors)});
+         .priors = sweep_priors(parts.options.init, parts.iteration, parts.priors, parts.corpus)});
     parts.schedule->sweep();
     nonzeros = parts.schedule->nonzeros();
     const bool learn = learns_priors_after(parts.model, parts.iteration);
@@ -118,7 +120,7 @@ IterationReport Trainer::step(bool evaluate) {
 
   IterationReport report{.iteration = parts.iteration,
                          .train_seconds = parts.train_seconds,
-                         .tokens_per_second = static_cast<double>(parts.tokens) / longest[0],
+                         .tokens_per_second = static_cast<double>(parts.corpus.tokens) / longest[0],
                          .compute_seconds = longest[1],
                          .wait_seconds = longest[2],
                          .bytes_sent = sums[0],

@@ -231,6 +231,23 @@ TEST_CASE("the start does not depend on the number of ranks", "[ranks]") {
   }
 }
 
+TEST_CASE("the warm-up only ever raises the priors, and ends at the stated ones") {
+  const Priors stated{.alpha = {0.1, 0.3}, .beta = 0.01};
+  const CorpusScale large{.documents = 1000, .words = 500, .tokens = 100'000};
+  Priors previous = sweep_priors(InitChoice::kAuto, 1, stated, large);
+  CHECK(previous.beta == Approx(40));
+  CHECK(previous.alpha[1] == Approx(0.9));
+  for (std::uint64_t iteration = 2; iteration <= kWarmUpIterations + 1; ++iteration) {
+    const Priors eased = sweep_priors(InitChoice::kAuto, iteration, stated, large);
+    CHECK(eased.beta < previous.beta);
+    CHECK(eased.alpha[0] < previous.alpha[0]);
+    previous = eased;
+  }
+  CHECK(previous == stated);
+  CHECK(sweep_priors(InitChoice::kUniform, 1, stated, large) == stated);
+  CHECK(sweep_priors(InitChoice::kAuto, 1, stated, {.documents = 90, .words = 5000, .tokens = 90}) == stated);
+}
+
 TEST_CASE("the report counts time and bytes", "[ranks]") {
   const Planted planted({.alpha = std::vector(20, 0.05), .beta = 0.05}, 1000, 300, 100);
   const SmallCorpus corpus(job(), planted.documents, 1000);

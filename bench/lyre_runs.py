@@ -1,0 +1,67 @@
+"""Runs the lyre command and reads what it leaves."""
+
+import csv
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from bench.corpora import UciCorpus
+from bench.scoring import WordTopicCounts
+from bench.trial import run
+
+DEFAULT_PROGRAM = Path(__file__).resolve().parent.parent / "build" / "lyre"
+
+
+def default_alpha(topics: int) -> float:
+    return 0.1 if topics <= 300 else 0.05 if topics <= 3000 else 0.01
+
+
+@dataclass
+class LyreRun:
+    """A run on the CPU with fixed priors, and one thread unless the settings say otherwise."""
+
+    program: Path
+    folder: Path
+    corpus: UciCorpus
+    topics: int
+    alpha: float
+    beta: float = 0.01
+    settings: Sequence[str] = ()
+    launcher: Sequence[object] = ()
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+    def train(self, iterations: int) -> "LyreRun":
+        """Trains on to this iteration."""
+        values = {
+            "corpus.path": self.corpus.docword,
+            "corpus.vocabulary": self.corpus.vocab,
+            "model.topics": self.topics,
+            "model.alpha": self.alpha,
+            "model.beta": self.beta,
+            "train.iterations": iterations,
+            "train.device": "cpu",
+            "train.threads": 1,
+            "output": self.folder,
+        } | dict(setting.split("=", 1) for setting in self.settings)
+        arguments = (f"{key}={value}" for key, value in values.items())
+        run([*self.launcher, self.program, "train", *arguments], {**os.environ, **self.environment})
+        return self
+
+    def column(self, name: str) -> list[float]:
+        with (self.folder / "trace.csv").open(encoding="utf-8") as file:
+            return [float(row[name]) for row in csv.DictReader(file) if row[name]]
+
+    def seconds(self) -> float:
+        return self.column("train_seconds")[-1]
+
+    def record(self) -> Any:
+        return json.loads((self.folder / "run.json").read_text(encoding="utf-8"))
+
+    def counts(self) -> WordTopicCounts:
+        path = self.folder.with_suffix(".counts")
+        path.unlink(missing_ok=True)
+        run([self.program, "export", self.folder, "--format", "mallet-word-topic-counts", "--output", path])
+        return WordTopicCounts.from_mallet_layout(path, self.topics)

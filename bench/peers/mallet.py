@@ -1,0 +1,25 @@
+"""MALLET, whose perplexity after a number of iterations is the level that the others must reach."""
+
+import os
+from pathlib import Path
+
+from bench.scoring import WordTopicCounts
+from bench.trial import Point, Trial, run
+
+
+def curve(trial: Trial, home: Path, iterations: int) -> list[Point]:
+    java = home / "bin" / "java"
+    classes = os.pathsep.join(str(home / part) for part in ("class", "lib/*", "dist/*"))
+    stops = sorted({max(1, iterations * quarter // 4) for quarter in (1, 2, 3, 4)})
+    output = run(
+        [
+            *(java if java.exists() else "java", "-Xmx8g", "-Dfile.encoding=UTF-8", "-cp", classes),
+            *(Path(__file__).with_name("MalletTimer.java"), trial.lines),
+            *(trial.topics, trial.alpha, trial.beta, trial.folder, *stops),
+        ]
+    )
+    points = []
+    for iteration, seconds in map(str.split, output.splitlines()):
+        counts = WordTopicCounts.from_mallet_layout(trial.folder / f"{iteration}.counts", trial.topics)
+        points.append(trial.point(int(iteration), float(seconds), counts))
+    return points
