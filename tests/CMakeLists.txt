@@ -56,3 +56,5 @@ lyre_tests(config LIBRARIES lyre_config)
 lyre_tests(store LIBRARIES lyre_store)
 
 lyre_tests(train LIBRARIES lyre_train RANKS 2 3 5)
+
+add_subdirectory(fuzz)

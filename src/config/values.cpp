@@ -117,8 +117,9 @@ std::string Name::read(const Value& value) {
   return value.is("auto") ? std::string() : value.text;
 }
 
-std::vector<std::string> Names::read(const Value& value) {
+std::vector<std::string> Names::read(const Value& value) const {
   if (value.list) return *value.list;
+  if (value.is(when_empty)) return {};
   std::vector<std::string> names;
   for (std::size_t start = 0; start < value.text.size();) {
     const std::size_t comma = std::min(value.text.find(',', start), value.text.size());
@@ -128,6 +129,25 @@ std::vector<std::string> Names::read(const Value& value) {
     start = comma + 1;
   }
   return names;
+}
+
+Value Names::write(const std::vector<std::string>& names) const {
+  return names.empty() ? Value{std::string(when_empty)} : Value{.list = names};
+}
+
+char Delimiter::read(const Value& value) {
+  if (value.is("tab") || value.is("\\t") || value.is("\t")) return '\t';
+  if (value.text.size() != 1 || value.is("\"") ||
+      std::ispunct(static_cast<unsigned char>(value.text[0])) == 0) {
+    throw Expected("tab or one mark of punctuation, such as ;");
+  }
+  return value.text[0];
+}
+
+std::vector<std::string> Paths::read(const Value& value) const {
+  std::vector<std::string> paths = Names{"none"}.read(value);
+  for (std::string& path : paths) path = each.read({.text = path, .folder = value.folder}).string();
+  return paths;
 }
 
 std::filesystem::path Path::read(const Value& value) const {

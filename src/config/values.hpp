@@ -66,8 +66,15 @@ struct Name {
 
 /// A list, or one scalar with commas between the names.
 struct Names {
-  static std::vector<std::string> read(const Value& value);
-  static Value write(const std::vector<std::string>& names) { return {.list = names}; }
+  std::string_view when_empty;
+  [[nodiscard]] std::vector<std::string> read(const Value& value) const;
+  [[nodiscard]] Value write(const std::vector<std::string>& names) const;
+};
+
+/// One character, or "tab".
+struct Delimiter {
+  static char read(const Value& value);
+  static Value write(char delimiter) { return {delimiter == '\t' ? "tab" : std::string(1, delimiter)}; }
 };
 
 /// Made absolute, unless it is empty or one of `keywords`.
@@ -75,6 +82,13 @@ struct Path {
   std::vector<std::string_view> keywords{};
   [[nodiscard]] std::filesystem::path read(const Value& value) const;
   static Value write(const std::filesystem::path& path) { return {path.string()}; }
+};
+
+/// Any number of them, or "none".
+struct Paths {
+  Path each;
+  [[nodiscard]] std::vector<std::string> read(const Value& value) const;
+  static Value write(const std::vector<std::string>& paths) { return Names{"none"}.write(paths); }
 };
 
 /// Such as 512MiB or 8GB.

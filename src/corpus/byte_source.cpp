@@ -103,7 +103,8 @@ int close_file(std::FILE* file) { return std::fclose(file); }
 }  // namespace
 
 ByteSource::ByteSource(const std::filesystem::path& path)
-    : file_(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), path == "-" ? leave_open : close_file),
+    : path_(path),
+      file_(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), path == "-" ? leave_open : close_file),
       buffer_(kFetchBytes, '\0') {
   struct stat status{};
   if (!file_ || fstat(fileno(file_.get()), &status) != 0) {
@@ -137,7 +138,23 @@ bool ByteSource::refill() {
   return !unread_.empty();
 }
 
+bool ByteSource::begins_with(std::string_view magic) {
+  try {
+    for (char next = 0; peeked_.size() < magic.size() && read_unseen({&next, 1}) == 1;) peeked_ += next;
+  } catch (const StreamError& error) {
+    throw InputError(fmt::format("{}:1: {}", path_.string(), error.what()));
+  }
+  return peeked_.starts_with(magic);
+}
+
 std::size_t ByteSource::read(std::span<char> into) {
+  if (peeked_.empty()) return read_unseen(into);
+  const std::size_t bytes = peeked_.copy(into.data(), into.size());
+  peeked_.erase(0, bytes);
+  return bytes;
+}
+
+std::size_t ByteSource::read_unseen(std::span<char> into) {
   if (!decompressor_) {
     if (unread_.empty()) return fetch(into);
     const std::size_t bytes = unread_.copy(into.data(), into.size());
@@ -160,6 +177,7 @@ void ByteSource::seek(std::uint64_t position) {
   }
   fetched_ = position;
   unread_ = {};
+  peeked_.clear();
 }
 
 }  // namespace lyre::corpus

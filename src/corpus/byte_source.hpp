@@ -33,6 +33,10 @@ class ByteSource {
   /// Returns how much was read, which is 0 only at the end.
   std::size_t read(std::span<char> into);
 
+  /// Looks at the first bytes without taking them. Call it before read().
+  bool begins_with(std::string_view magic);
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
   /// How far into the stored file reading has come.
   [[nodiscard]] std::uint64_t position() const { return fetched_ - unread_.size(); }
   [[nodiscard]] bool seekable() const { return regular_ && !decompressor_; }
@@ -41,7 +45,10 @@ class ByteSource {
  private:
   std::size_t fetch(std::span<char> into);
   bool refill();
+  std::size_t read_unseen(std::span<char> into);
 
+  std::filesystem::path path_;
+  std::string peeked_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   bool regular_ = false;
   std::uint64_t fetched_ = 0;

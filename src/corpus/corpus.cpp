@@ -6,19 +6,14 @@
 
 #include "corpus/intake.hpp"
 #include "corpus/sharding.hpp"
+#include "corpus/vocabulary.hpp"
 #include "corpus/word_map.hpp"
 
 namespace lyre {
 namespace corpus {
 namespace {
 
-StringTable ids_as_names(std::uint64_t words, std::uint32_t first_id) {
-  StringTable names;
-  names.offsets.reserve(words + 1);
-  for (std::uint64_t word = 0; word < words; ++word)
-    names.push_back(fmt::format_int(word + first_id).c_str());
-  return names;
-}
+constexpr std::size_t kStreamedBlocksForEachThread = 8;
 
 void count_words(Communicator& world, const Batches& batches, const std::string& name, Corpus& corpus) {
   corpus.frequencies.assign(corpus.vocabulary.size(), 0);
@@ -39,19 +34,35 @@ void count_words(Communicator& world, const Batches& batches, const std::string&
 
 /// The batches' words are those of corpus.vocabulary by now.
 void finish_corpus(Communicator& world, Source& source, Intake intake, Corpus& corpus) {
-  const std::string name = source.options.path.string();
   corpus.documents = intake.documents;
-  count_words(world, intake.batches, name, corpus);
-  distribute(world, std::move(intake.batches), source.format->matrix, name, corpus);
+  corpus.metadata_names = source.metadata_names;
+  count_words(world, intake.batches, source.name, corpus);
+  distribute(world, std::move(intake.batches), source.format->matrix(), source.name, corpus);
+  if (source.document_names) {
+    corpus.document_ids = {};
+    for (std::size_t document = 0; document < corpus.shard.documents(); ++document) {
+      corpus.document_ids.push_back((*source.document_names)[corpus.shard.first_document + document]);
+    }
+  }
   corpus.fingerprint = fingerprint(world, corpus);
-  corpus.notes = std::move(source.notes);
+  corpus.preparation = source.preparation;
+  corpus.notes = source.notes;
+}
+
+void check_has_tokens(const Source& source, const Corpus& corpus) {
+  if (corpus.tokens != 0) return;
+  std::string message = fmt::format("{}:1: the corpus has no tokens in its {}", source.name,
+                                    counted(corpus.documents, "document"));
+  // What was chosen and removed is the likely cause.
+  for (const std::string& note : corpus.notes) message.append("\n  ").append(note);
+  throw InputError(message);
 }
 
 void note_unknown(Corpus& corpus) {
   if (corpus.unknown_tokens == 0) return;
-  corpus.notes.push_back(fmt::format("Left out {} of {}, whose words the model lacks",
+  corpus.notes.push_back(fmt::format("Left out {} whose words the model lacks, and kept {}",
                                      counted(corpus.unknown_tokens, "token"),
-                                     corpus.unknown_tokens + corpus.tokens));
+                                     counted(corpus.tokens, "token")));
 }
 
 Corpus load_against(Communicator& world, Source& source, const StringTable& vocabulary, int threads) {
@@ -60,7 +71,7 @@ Corpus load_against(Communicator& world, Source& source, const StringTable& voca
   Corpus corpus;
   corpus.vocabulary = vocabulary;
   world.agree([&] {
-    corpus.unknown_tokens = ModelMatcher(vocabulary, source).match(intake.batches, reader, intake.word_ids);
+    corpus.unknown_tokens = WordMatcher(vocabulary, source).match(intake.batches, reader, intake.word_ids);
   });
   corpus.unknown_tokens = world.allreduced(corpus.unknown_tokens);
   finish_corpus(world, source, std::move(intake), corpus);
@@ -73,36 +84,59 @@ Corpus load_against(Communicator& world, Source& source, const StringTable& voca
 
 Corpus load_corpus(Communicator& world, const CorpusOptions& options, int threads) {
   corpus::Source source;
-  world.agree([&] { source = corpus::open_source(options, world.size()); });
-  corpus::Reader reader(source, world.rank(), world.size(), threads);
-  corpus::Intake intake = read_everything(world, source, reader);
-
+  world.agree([&] { source = corpus::open_source(options, world.size(), nullptr); });
   Corpus result;
-  result.vocabulary = source.vocabulary ? std::move(*source.vocabulary)
-                                        : corpus::ids_as_names(intake.word_ids, source.format->first_id);
+  corpus::Intake intake;
+  {
+    corpus::Reader reader(source, world.rank(), world.size(), threads);
+    intake = read_everything(world, source, reader);
+    result.vocabulary = settle_vocabulary(world, source, reader, intake);
+  }
   corpus::finish_corpus(world, source, std::move(intake), result);
-  world.agree([&] {
-    if (result.tokens == 0) throw InputError(options.path.string() + ":1: the corpus has no tokens");
-  });
+  world.agree([&] { corpus::check_has_tokens(source, result); });
   return result;
 }
 
 Corpus load_corpus_against(Communicator& world, const CorpusOptions& options, const StringTable& vocabulary,
                            const Preparation& preparation, int threads) {
   corpus::Source source;
-  world.agree([&] { source = corpus::open_source(options, world.size()); });
-  Corpus result = corpus::load_against(world, source, vocabulary, threads);
-  result.preparation = preparation;
-  return result;
+  world.agree([&] { source = corpus::open_source(options, world.size(), &preparation); });
+  return corpus::load_against(world, source, vocabulary, threads);
 }
 
 Corpus stream_corpus_against(const CorpusOptions& options, const StringTable& vocabulary,
                              const Preparation& preparation, int threads,
                              const std::function<void(const Corpus& part)>& consume) {
   Communicator alone = Communicator::alone();
-  Corpus whole = load_corpus_against(alone, options, vocabulary, preparation, threads);
-  consume(whole);
-  return whole;
+  corpus::Source source = corpus::open_source(options, 1, &preparation);
+  if (source.format->matrix()) {
+    Corpus whole = corpus::load_against(alone, source, vocabulary, threads);
+    consume(whole);
+    whole.shard = {};
+    whole.document_ids = {};
+    return whole;
+  }
+
+  corpus::Reader reader(source, 0, 1, threads);
+  corpus::WordMatcher matcher(vocabulary, source);
+  Corpus totals;
+  totals.metadata_names = source.metadata_names;
+  const std::size_t blocks = corpus::kStreamedBlocksForEachThread * reader.sinks().size();
+  for (corpus::Batches batches; !(batches = reader.read(blocks)).empty();) {
+    totals.unknown_tokens +=
+        matcher.match(batches, reader, source.vocabulary ? source.vocabulary->size() : reader.word_ids());
+    const DocumentId first = totals.documents;
+    totals.documents = corpus::number_documents(batches, first);
+    Corpus part;
+    part.metadata_names = source.metadata_names;
+    corpus::assemble(std::move(batches), first, totals.documents, false, part);
+    totals.tokens += part.shard.tokens();
+    consume(part);
+  }
+  corpus::note_tallies(alone, source, reader);
+  totals.notes = source.notes;
+  corpus::note_unknown(totals);
+  return totals;
 }
 
 }  // namespace lyre

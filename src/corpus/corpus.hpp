@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/shard.hpp"
@@ -49,5 +50,10 @@ Corpus load_corpus_against(Communicator& world, const CorpusOptions& options, co
 Corpus stream_corpus_against(const CorpusOptions& options, const StringTable& vocabulary,
                              const Preparation& preparation, int threads,
                              const std::function<void(const Corpus& part)>& consume);
+
+/// Writes a corpus in the form that load_corpus reads at once, on any number of ranks. `write` is called on
+/// the first rank only. Collective, and a failure of `write` is agreed.
+void save_corpus(Communicator& world, const Corpus& corpus,
+                 const std::function<void(std::string_view)>& write);
 
 }  // namespace lyre

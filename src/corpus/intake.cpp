@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "corpus/limits.hpp"
+#include "corpus/phrase_finder.hpp"
 #include "corpus/sharding.hpp"
 
 namespace lyre::corpus {
@@ -71,9 +72,9 @@ void trim_vocabulary(Source& source, std::uint64_t declared) {
 Intake read_everything(Communicator& world, Source& source, Reader& reader) {
   Intake intake;
   world.agree([&] { intake.batches = reader.read(); });
-  const Tally tally = total_tally(world, reader);
-  add_notes(tally, source);
-  if (source.format->matrix) {
+  if (source.finds_phrases) find_phrases(world, source, reader, intake.batches);
+  note_tallies(world, source, reader);
+  if (source.format->matrix()) {
     settle_matrices(world, source, reader, intake);
     trim_vocabulary(source, intake.word_ids);
   } else {
@@ -81,35 +82,33 @@ Intake read_everything(Communicator& world, Source& source, Reader& reader) {
     for (const Batch& batch : intake.batches) records += batch.records();
     number_documents(intake.batches, sum_before(world, records));
     intake.documents = world.allreduced(records);
-    intake.word_ids = tally.word_ids;
+    intake.word_ids = world.allreduced(reader.word_ids(), Reduction::kMax);
   }
   if (source.vocabulary) intake.word_ids = source.vocabulary->size();
   return intake;
 }
 
-Tally total_tally(Communicator& world, Reader& reader) {
-  constexpr std::array kSums{&Tally::entries, &Tally::skipped_lines, &Tally::repaired_lines};
-  std::array<std::uint64_t, kSums.size()> sums{};
-  Tally total;
-  for (const Sink& sink : reader.sinks()) {
-    for (std::size_t index = 0; index < kSums.size(); ++index) sums[index] += sink.tally.*kSums[index];
-    total.word_ids = std::max(total.word_ids, sink.tally.word_ids);
-  }
-  world.allreduce(std::span<std::uint64_t>(sums));
-  for (std::size_t index = 0; index < kSums.size(); ++index) total.*kSums[index] = sums[index];
-  total.word_ids = world.allreduced(total.word_ids, Reduction::kMax);
-  return total;
-}
+void note_tallies(Communicator& world, Source& source, Reader& reader) {
+  using Fate = Tokenizer::Fate;
+  const auto note = [&](auto count_of, std::string_view noun, std::string_view words) {
+    std::uint64_t count = 0;
+    for (const Sink& sink : reader.sinks()) count += count_of(sink);
+    count = world.allreduced(count);
+    if (count != 0) source.notes.push_back(replaced(words, "{}", counted(count, noun)));
+  };
+  const auto tallied = [](std::uint64_t Tally::* field) {
+    return [=](const Sink& sink) { return sink.tally.*field; };
+  };
+  const auto fated = [](Fate fate) { return [=](const Sink& sink) { return sink.tokenizer.tokens(fate); }; };
 
-void add_notes(const Tally& tally, Source& source) {
-  if (tally.skipped_lines != 0) {
-    source.notes.push_back(fmt::format("Skipped {} with no document", counted(tally.skipped_lines, "row")));
-  }
-  if (tally.repaired_lines != 0) {
-    source.notes.push_back(
-        fmt::format("Not UTF-8, so read as Windows-1252: {}; if that is wrong, set corpus.encoding",
-                    counted(tally.repaired_lines, "line")));
-  }
+  note(tallied(&Tally::repaired_lines), "line",
+       "Read {} as Windows-1252, not being UTF-8; if that is wrong, set corpus.encoding");
+  note(tallied(&Tally::skipped_lines), "row",
+       "Skipped {} with no document: blank, a comment or a repeated header");
+  note(tallied(&Tally::missing_texts), "row", "Took {} without the text field as empty");
+  note(fated(Fate::kStopWord), "token", "Removed {} of stop words (corpus.stopwords)");
+  note(fated(Fate::kNumber), "token", "Removed {} of numbers (corpus.keep_numbers)");
+  note(fated(Fate::kTooShort), "token", "Removed {} of short words (corpus.min_word_length)");
 }
 
 }  // namespace lyre::corpus

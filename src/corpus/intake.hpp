@@ -19,10 +19,7 @@ struct Intake {
 /// Collective.
 Intake read_everything(Communicator& world, Source& source, Reader& reader);
 
-/// The tally of every thread of every rank. Collective.
-Tally total_tally(Communicator& world, Reader& reader);
-
-/// Says what was skipped or repaired.
-void add_notes(const Tally& tally, Source& source);
+/// Says what all ranks have skipped, repaired and removed. Collective.
+void note_tallies(Communicator& world, Source& source, Reader& reader);
 
 }  // namespace lyre::corpus

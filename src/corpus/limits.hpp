@@ -12,6 +12,7 @@ inline constexpr std::uint64_t kMaxWords = 1'000'000'000;
 inline constexpr std::uint64_t kMaxDocuments = 100'000'000'000;
 inline constexpr std::size_t kMaxColumns = 100'000;
 inline constexpr std::size_t kMaxJsonDepth = 100;
+inline constexpr std::size_t kMaxPhraseWords = 32;
 
 /// The most documents, or words without a vocabulary file, that so many entries may claim. Unused ids cost
 /// memory, so a few bytes must not be able to ask for billions.

@@ -113,6 +113,45 @@ void check_sizes(std::string_view head, const Declared& declared, const Source& 
   }
 }
 
+/// gensim pads its header, and counts words only up to the last one used.
+void widen_if_padded(std::string_view line, const Source& source, Declared& declared) {
+  if (source.vocabulary && line.find("     ") != std::string_view::npos)
+    declared.words.value = source.vocabulary->size();
+}
+
+/// Whether entries have a count: those of a pattern matrix have none.
+bool banner_has_counts(std::string_view head) {
+  std::string_view rest = trimmed(head);
+  const std::string_view line = take_line(rest);
+  const std::string banner = ascii_lowercase(line);
+  rest = banner;
+  const bool coordinates = take_field(rest) == "%%matrixmarket" && take_field(rest) == "matrix" &&
+                           take_field(rest) == "coordinate";
+  const std::string_view values = take_field(rest);
+  if (!coordinates || values == "complex" || take_field(rest) != "general") {
+    throw ParseError(line,
+                     fmt::format("expected '%%MatrixMarket matrix coordinate integer general', or real or "
+                                 "pattern for integer, but found {}",
+                                 shown(trimmed(line))));
+  }
+  return values != "pattern";
+}
+
+/// The answer, and the evidence for it.
+std::pair<bool, std::string_view> words_are_rows(std::string_view head, std::uint64_t rows,
+                                                 std::uint64_t columns, const Source& source) {
+  if (source.options.orientation != Orientation::kAuto) {
+    return {source.options.orientation == Orientation::kWordsByDocuments, "as corpus.orientation says"};
+  }
+  if (source.vocabulary && (source.vocabulary->size() == rows) != (source.vocabulary->size() == columns)) {
+    return {source.vocabulary->size() == rows, "by the length of the vocabulary"};
+  }
+  if (source.document_names || head.find("\n%metadata_json") != std::string_view::npos) {
+    return {true, "as 10x writes them"};
+  }
+  return {false, "for want of evidence; if they are words, set corpus.orientation=words-by-documents"};
+}
+
 }  // namespace
 
 Parser open_uci(std::string_view head, const Source& source) {
@@ -125,13 +164,37 @@ Parser open_uci(std::string_view head, const Source& source) {
   const std::string_view third = trimmed(lines.next());
   declared.entries = lines.size(third, "entries");
   check_sizes(head, declared, source);
-  // gensim pads its header, and counts words only up to the last one used.
-  if (source.vocabulary && first.find("     ") != std::string_view::npos) {
-    declared.words.value = source.vocabulary->size();
-  }
-  return {.parse = EntryReader{.documents = declared.documents.value, .words = declared.words.value},
+  widen_if_padded(first, source, declared);
+  return {.parse = EntryReader{.documents = declared.documents.value,
+                               .words = declared.words.value,
+                               .round = source.options.round_counts},
           .header_lines = lines.taken,
           .declared = declared};
+}
+
+Parser open_matrix_market(std::string_view head, const Source& source) {
+  const bool has_counts = banner_has_counts(head);
+  HeaderLines lines{head};
+  const std::string_view line = lines.next();
+  std::string_view rest = line;
+  const Declared::Size rows = lines.size(take_field(rest), "rows");
+  const Declared::Size columns = lines.size(take_field(rest), "columns");
+  const Declared::Size entries = lines.size(take_field(rest), "entries");
+
+  const auto [words_first, why] = words_are_rows(head, rows.value, columns.value, source);
+  Declared declared{words_first ? columns : rows, words_first ? rows : columns, entries};
+  check_sizes(head, declared, source);
+  widen_if_padded(rest, source, declared);
+  if (source.document_names && source.document_names->size() != declared.documents.value) {
+    throw ParseError(line, fmt::format("the header declares {}, but the barcodes file has {}",
+                                       counted(declared.documents.value, "document"),
+                                       counted(source.document_names->size(), "line")));
+  }
+  return {.parse = EntryReader{declared.documents.value, declared.words.value, words_first, has_counts,
+                               source.options.round_counts},
+          .header_lines = lines.taken,
+          .declared = declared,
+          .notes = {fmt::format("Rows are {}, {}", words_first ? "words" : "documents", why)}};
 }
 
 }  // namespace lyre::corpus

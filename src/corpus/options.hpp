@@ -9,15 +9,45 @@
 
 namespace lyre {
 
+enum class Orientation : std::uint8_t { kAuto, kDocumentsByWords, kWordsByDocuments };
+
 /// The `corpus` section of the config. An empty optional or name is `auto`.
 struct CorpusOptions {
+  // What the input is.
   std::filesystem::path path;  ///< A file, a folder, a glob, or "-" for standard input.
   std::string format = "auto";
   /// Empty: look beside the corpus. If it is not there, or this is "none", a word's id is its name.
   std::filesystem::path vocabulary{};
+  std::string encoding{};
+  std::optional<std::uint32_t> first_id{};
+  Orientation orientation = Orientation::kAuto;
+  bool round_counts = false;
+  std::optional<char> delimiter{};
+  std::vector<std::string> text_column{};
+  std::string id_column{};  ///< Or "none".
+  std::vector<std::string> metadata_columns{};
+
+  // How text becomes words.
+  bool pretokenized = false;
+  bool lowercase = true;
+  bool keep_numbers = false;
+  std::uint32_t min_word_length = 2;
+  std::optional<std::vector<std::string>> stopwords{};  ///< Languages and files.
+  std::filesystem::path phrases{};
+  bool find_phrases = false;
+  double phrase_threshold = 0.5;
+  std::uint64_t phrase_min_count = 10;
+
+  // Which words are kept.
+  std::optional<std::uint64_t> min_documents{};
+  std::uint64_t min_count = 1;
+  double max_document_share = 1;
+  std::optional<std::uint64_t> max_words{};  ///< Empty: all.
 };
 
 /// What `format` may be.
 std::vector<std::string_view> format_names();
+/// The languages that `stopwords` may name.
+std::vector<std::string_view> stop_list_names();
 
 }  // namespace lyre

@@ -9,7 +9,23 @@ namespace corpus {
 
 std::span<const Format> all_formats() {
   static constexpr std::array kFormats{
-      Format{"uci", WordsAs::kIds, open_uci, 1, true},
+      Format{"uci", WordsAs::kIds, Layout::kMatrix, open_uci, 1},
+      Format{"ldac", WordsAs::kIds, Layout::kLines, open_ldac},
+      Format{"libsvm", WordsAs::kIds, Layout::kLabelledLines, open_libsvm, 1},
+      Format{"lightlda", WordsAs::kIds, Layout::kLines, open_lightlda},
+      Format{"mm", WordsAs::kIds, Layout::kMatrix, open_matrix_market, 1},
+      Format{"harp", WordsAs::kIds, Layout::kLines, open_harp},
+      Format{"plda", WordsAs::kSpellings, Layout::kLines, open_plda},
+      Format{"yahoo", WordsAs::kSpellings, Layout::kLabelledLines, open_yahoo},
+      Format{"vw", WordsAs::kSpellings, Layout::kLabelledLines, open_vw},
+      Format{"bigartm", WordsAs::kSpellings, Layout::kLines, open_bigartm},
+      Format{"mallet", WordsAs::kText, Layout::kLabelledLines, open_mallet},
+      Format{"lines", WordsAs::kText, Layout::kLines, open_lines},
+      Format{"csv", WordsAs::kText, Layout::kTable, open_csv},
+      Format{"tsv", WordsAs::kText, Layout::kTable, open_csv},
+      Format{"jsonl", WordsAs::kText, Layout::kTable, open_jsonl},
+      Format{"files", WordsAs::kText, Layout::kFiles, nullptr},
+      Format{"lyre", WordsAs::kIds, Layout::kSaved, nullptr},
   };
   return kFormats;
 }

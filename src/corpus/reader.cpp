@@ -5,6 +5,8 @@
 #include <mutex>
 #include <thread>
 
+#include "corpus/limits.hpp"
+
 namespace lyre::corpus {
 namespace {
 
@@ -14,15 +16,22 @@ std::uint64_t weight_of(const InputFile& file) { return std::max<std::uint64_t>(
 }  // namespace
 
 Reader::Reader(Source& source, int rank, int ranks, int threads)
-    : source_(source),
-      sinks_(std::max(threads, 1)),
-      declared_(source.files.size()),
-      entries_(source.files.size()) {
+    : source_(source), declared_(source.files.size()), entries_(source.files.size()) {
+  for (int thread = 0; thread < std::max(threads, 1); ++thread) {
+    sinks_.emplace_back(source.preparation, source.finds_phrases);
+  }
+  if (source.saved) source.saved->keep_to(rank, ranks);
   std::uint64_t total = 0;
   for (const InputFile& file : source.files) total += weight_of(file);
   const std::uint64_t share = (total + ranks - 1) / ranks;
   begin_ = share * rank;
   end_ = begin_ + share;
+}
+
+std::uint64_t Reader::word_ids() const {
+  std::uint64_t ids = 0;
+  for (const Sink& sink : sinks_) ids = std::max(ids, sink.tally.word_ids);
+  return ids;
 }
 
 bool Reader::open_next_file() {
@@ -32,10 +41,15 @@ bool Reader::open_next_file() {
     const InputFile& file = source_.files[index];
     const std::uint64_t start = next_file_start_;
     next_file_start_ += weight_of(file);
-    if (next_file_start_ <= begin_) continue;
+    const bool one_document = source_.format->layout == Layout::kFiles;
+    if (next_file_start_ <= begin_ || (one_document && start < begin_)) continue;
 
-    input_ =
-        index == 0 && source_.opened ? std::move(source_.opened) : std::make_unique<TextInput>(file.path, "");
+    input_ = index == 0 ? std::move(source_.opened)
+                        : std::make_unique<TextInput>(file.path, source_.options.encoding);
+    if (one_document) {
+      parser_ = std::make_shared<Parser>(open_document_file(file.name, source_));
+      return true;
+    }
     const Block head = input_->head();
     try {
       parser_ = std::make_shared<Parser>(source_.format->open(head.text, source_));
@@ -43,7 +57,6 @@ bool Reader::open_next_file() {
       throw head.error(error);
     }
     if (start >= begin_) declared_[index] = parser_->declared;
-    if (index == 0) source_.notes.insert(source_.notes.end(), parser_->notes.begin(), parser_->notes.end());
     input_->skip_lines(parser_->header_lines);
     input_->keep_to(begin_ - std::min(begin_, start), end_ >= next_file_start_ ? UINT64_MAX : end_ - start,
                     parser_->cutter);
@@ -53,8 +66,13 @@ bool Reader::open_next_file() {
 }
 
 bool Reader::next_task(Task& task) {
-  while (!input_ || !input_->next(task.block)) {
+  if (source_.format->layout == Layout::kFiles) {
     if (!open_next_file()) return false;
+    task.block = input_->rest(kMaxRecordBytes);
+  } else {
+    while (!input_ || !input_->next(task.block)) {
+      if (!open_next_file()) return false;
+    }
   }
   task.file = next_file_ - 1;
   task.parser = parser_;
@@ -71,6 +89,7 @@ void Reader::run_task(Task& task, Sink& sink) {
 }
 
 Batches Reader::read(std::size_t most_blocks) {
+  if (source_.saved) return source_.saved->read(most_blocks);
   Batches batches;
   std::mutex mutex;
   std::exception_ptr fault;

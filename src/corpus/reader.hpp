@@ -23,6 +23,8 @@ class Reader {
   [[nodiscard]] const std::vector<Declared>& declared() const { return declared_; }
   /// How many of each file's entries this rank has read.
   [[nodiscard]] const std::vector<std::uint64_t>& entries() const { return entries_; }
+  /// One past the largest id that this rank has read.
+  [[nodiscard]] std::uint64_t word_ids() const;
 
  private:
   struct Task {

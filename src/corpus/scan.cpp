@@ -52,6 +52,21 @@ std::string ascii_lowercase(std::string_view text) {
   return lower;
 }
 
+void sort_distinct(std::vector<std::string>& strings) {
+  std::ranges::sort(strings);
+  strings.erase(std::unique(strings.begin(), strings.end()), strings.end());
+}
+
+std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (std::size_t at = 0; (at = text.find(from)) != std::string_view::npos;
+       text.remove_prefix(at + from.size())) {
+    result.append(text.substr(0, at)).append(to);
+  }
+  result.append(text);
+  return result;
+}
+
 std::string shown(std::string_view text) {
   std::size_t length = std::min<std::size_t>(text.size(), 60);
   while (length > 0 && length < text.size() && (text[length] & 0xc0) == 0x80) --length;

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 /// Taking lines and fields apart.
 namespace lyre::corpus {
@@ -69,6 +70,8 @@ std::uint64_t parse_count(std::string_view field, bool round);
 
 std::uint64_t count_lines(std::string_view text);
 std::string ascii_lowercase(std::string_view text);
+std::string replaced(std::string_view text, std::string_view from, std::string_view to);
+void sort_distinct(std::vector<std::string>& strings);
 
 /// A piece of the input for a message: in quotes, short, and with no control characters.
 std::string shown(std::string_view text);

@@ -7,6 +7,7 @@
 
 #include "corpus/batch.hpp"
 #include "corpus/scan.hpp"
+#include "corpus/tokenizer.hpp"
 
 namespace lyre::corpus {
 
@@ -16,11 +17,15 @@ struct Tally {
   std::uint64_t word_ids = 0;  ///< One past the largest.
   std::uint64_t skipped_lines = 0;
   std::uint64_t repaired_lines = 0;
+  std::uint64_t missing_texts = 0;
 };
 
 /// Where one thread's parsers put what they find.
 class Sink {
  public:
+  /// With `whole_text`, words are only split, and are selected later.
+  Sink(const Preparation& preparation, bool whole_text) : tokenizer(preparation), whole_text_(whole_text) {}
+
   /// `where` is for the message if the document grows too long.
   void add_id(WordId word, std::uint64_t count, std::string_view where) {
     append_entry(batch_.codes, word, count);
@@ -30,6 +35,28 @@ class Sink {
     if (length_ > kMaxCount) {
       throw ParseError(where, fmt::format("this document has more tokens than the limit of {}", kMaxCount));
     }
+  }
+
+  void add_word(std::string_view word, std::uint64_t count) {
+    add_id(tokenizer.words().add(word), count, word);
+  }
+
+  void add_text(std::string_view text) {
+    split_.clear();
+    tokenizer.split(text, split_);
+    if (whole_text_) {
+      batch_.codes.insert(batch_.codes.end(), split_.begin(), split_.end());
+      batch_.codes.push_back(kGap);
+    } else {
+      tokenizer.select(split_, batch_.codes);
+    }
+  }
+
+  /// A document's id, and then each of its metadata values. A format gives them for all documents or none.
+  void add_label(std::string_view label) {
+    label = trimmed(label);
+    const bool has_return = label.find('\r') != std::string_view::npos;
+    batch_.labels.push_back(composed(has_return ? replaced(label, "\r\n", "\n") : label));
   }
 
   void end_document() {
@@ -58,8 +85,11 @@ class Sink {
   }
 
   Tally tally;
+  Tokenizer tokenizer;
 
  private:
+  bool whole_text_;
+  std::vector<WordId> split_;
   Batch batch_;
   std::uint64_t length_ = 0;
 };

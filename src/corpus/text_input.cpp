@@ -55,8 +55,8 @@ InputError Block::error(const ParseError& error) const {
                      std::string_view(text).substr(0, inside ? error.where() - text.data() : 0));
 }
 
-TextInput::TextInput(const std::filesystem::path& path, const std::string& encoding)
-    : source_(path), place_{path} {
+TextInput::TextInput(std::unique_ptr<ByteSource> source, const std::string& encoding)
+    : source_(std::move(source)), place_{source_->path()} {
   read_more(pending_, kSniffBytes);
   std::string name(wide_encoding(pending_));
   if (!encoding.empty() && !pending_.starts_with(kByteOrderMark)) name = encoding;
@@ -107,14 +107,14 @@ void TextInput::refuse_binary() const {
 void TextInput::append_some(std::string& text, std::size_t bytes) {
   if (transcoder_) {
     std::string raw(std::min(bytes + 4, kBlockBytes), '\0');
-    raw.resize(source_.read(raw));
+    raw.resize(source_->read(raw));
     ended_ = raw.empty();
     transcoder_->append(raw, text);
     return;
   }
   const std::size_t size = text.size();
   text.resize(size + std::min(bytes, std::max(size, kBlockBytes / 8)));
-  const std::size_t got = source_.read(std::span(text).subspan(size));
+  const std::size_t got = source_->read(std::span(text).subspan(size));
   text.resize(size + got);
   ended_ = got == 0;
 }
@@ -154,7 +154,7 @@ void TextInput::keep_to(std::uint64_t begin, std::uint64_t end, RecordCutter cut
   if (cutter_ || !exact_offsets() || carriage_returns_ || begin <= offset_) return;
   // The line that holds the byte before `begin` belongs to an earlier range.
   offset_ = begin - 1;
-  source_.seek(offset_);
+  source_->seek(offset_);
   place_ = {place_.path, offset_, 0};
   pending_.clear();
   ended_ = false;
@@ -191,7 +191,7 @@ bool TextInput::next(Block& block) {
     const std::uint64_t start = offset_;
     if (!cut_block(block)) return false;
     // Every rank that reads this far sees the same blocks at the same offsets.
-    offset_ = exact_offsets() ? start + block.text.size() : source_.position();
+    offset_ = exact_offsets() ? start + block.text.size() : source_->position();
     if (start < begin_) continue;
     if (!block.text.ends_with('\n')) block.text += '\n';
     if (!cutter_ && exact_offsets() && !carriage_returns_ && offset_ > end_) {

@@ -40,7 +40,9 @@ using RecordCutter = std::function<std::size_t(std::string_view)>;
 class TextInput {
  public:
   /// An empty `encoding` is worked out from the first bytes.
-  TextInput(const std::filesystem::path& path, const std::string& encoding);
+  TextInput(std::unique_ptr<ByteSource> source, const std::string& encoding);
+  TextInput(const std::filesystem::path& path, const std::string& encoding)
+      : TextInput(std::make_unique<ByteSource>(path), encoding) {}
 
   /// The first records, repaired, to find the format and the header in. Call it before anything else.
   [[nodiscard]] Block head() const;
@@ -59,9 +61,9 @@ class TextInput {
   void append_some(std::string& text, std::size_t bytes);
   bool cut_block(Block& block);
   void refuse_binary() const;
-  [[nodiscard]] bool exact_offsets() const { return source_.seekable() && !transcoder_; }
+  [[nodiscard]] bool exact_offsets() const { return source_->seekable() && !transcoder_; }
 
-  ByteSource source_;
+  std::unique_ptr<ByteSource> source_;
   std::unique_ptr<Transcoder> transcoder_;
   bool carriage_returns_ = false;  ///< They end lines, as on old Macs.
   bool ended_ = false;

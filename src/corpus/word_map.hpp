@@ -15,24 +15,24 @@ using WordMap = std::vector<WordId>;
 /// Returns how many tokens were left out.
 std::uint64_t apply_map(const WordMap& map, Batch& batch);
 
-/// Turns the words that a reader finds into those of a model.
-class ModelMatcher {
+/// Turns the words that a reader finds into those of a fixed vocabulary.
+class WordMatcher {
  public:
-  ModelMatcher(const StringTable& model, Source& source);
+  WordMatcher(const StringTable& vocabulary, Source& source);
 
-  /// Returns how many tokens were unknown. `word_ids` is the size of the input's own vocabulary so far.
+  /// Returns how many tokens were unknown. `word_ids` is how many ids a format of ids has so far.
   std::uint64_t match(Batches& batches, Reader& reader, std::uint64_t word_ids);
 
  private:
   [[nodiscard]] WordId find(std::string_view word) const;
-  void extend_id_map(std::uint64_t word_ids);
+  void extend_maps(Reader& reader, std::uint64_t word_ids);
 
-  const StringTable& model_;
-  Source& source_;
+  const StringTable& vocabulary_;
+  const Source& source_;
   Dictionary spellings_;
   WordMap first_with_spelling_;
-  bool ids_are_the_models_ = false;
-  std::vector<WordMap> maps_;
+  bool same_ids_ = false;
+  std::vector<WordMap> maps_;  ///< One for each worker, or one for ids.
 };
 
 }  // namespace lyre::corpus

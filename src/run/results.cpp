@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "store/plain_text.hpp"
 #include "store/topic_tables.hpp"
 
 namespace lyre {
@@ -60,6 +61,39 @@ void gather_cells(Communicator& world, std::vector<TableCell>& cells) {
   if (world.size() > 1) std::ranges::stable_sort(cells, {}, &TableCell::word);
 }
 
+/// append_row(text, d) formats the row of this rank's document d.
+void save_document_rows(Communicator& world, const std::filesystem::path& path, const std::string& header,
+                        std::size_t documents,
+                        const std::function<void(std::string&, std::size_t)>& append_row) {
+  std::optional<OutputFile> file;
+  world.agree([&] {
+    if (world.is_root()) file.emplace(path).write(header);
+  });
+
+  // Every rank takes part in each piece's agreement, so none waits long enough to think the others dead.
+  std::size_t document = 0;
+  std::string text;
+  for (int turn = 0; turn < world.size();) {
+    text.clear();
+    for (; world.rank() == turn && document < documents && text.size() < kTextBytesInPiece; ++document) {
+      append_row(text, document);
+    }
+    if (turn != 0 && world.rank() == turn) world.send(to_bytes<char>(text), 0);
+    if (turn != 0 && world.is_root()) {
+      const Bytes piece = world.receive(turn);
+      text.assign(reinterpret_cast<const char*>(piece.data()), piece.size());
+    }
+    world.agree([&] {
+      if (file) file->write(text);
+    });
+    const auto unfinished = std::int64_t{document < documents ? world.rank() : world.size()};
+    turn = static_cast<int>(world.allreduced(unfinished, Reduction::kMin));
+  }
+  world.agree([&] {
+    if (file) file->commit();
+  });
+}
+
 }  // namespace
 
 void save_model(Communicator& world, const std::filesystem::path& path, const ModelSummary& summary,
@@ -101,40 +135,30 @@ void save_document_topics(Communicator& world, const std::filesystem::path& path
                           const Corpus& corpus, std::span<const Topic> assignments,
                           const StringTable& ready_rows) {
   DocumentTopicTable table(priors);
-  std::optional<OutputFile> file;
-  world.agree([&] {
-    if (world.is_root()) file.emplace(path).write(table.header());
-  });
-
-  // Every rank takes part in each piece's agreement, so none waits long enough to think the others dead.
   const Shard& shard = corpus.shard;
-  std::size_t document = 0;
-  std::string text;
-  for (int turn = 0; turn < world.size();) {
-    text.clear();
-    for (; world.rank() == turn && document < shard.documents() && text.size() < kTextBytesInPiece;
-         ++document) {
-      if (!ready_rows.empty() && !ready_rows[document].empty()) {
-        text += ready_rows[document];
-        continue;
-      }
-      table.append_row(text, corpus.document_ids[document],
-                       assignments.subspan(shard.offsets[document], shard.length(document)));
-    }
-    if (turn != 0 && world.rank() == turn) world.send(to_bytes<char>(text), 0);
-    if (turn != 0 && world.is_root()) {
-      const Bytes piece = world.receive(turn);
-      text.assign(reinterpret_cast<const char*>(piece.data()), piece.size());
-    }
-    world.agree([&] {
-      if (file) file->write(text);
-    });
-    const auto unfinished = std::int64_t{document < shard.documents() ? world.rank() : world.size()};
-    turn = static_cast<int>(world.allreduced(unfinished, Reduction::kMin));
-  }
-  world.agree([&] {
-    if (file) file->commit();
-  });
+  save_document_rows(world, path, table.header(), shard.documents(),
+                     [&](std::string& text, std::size_t document) {
+                       if (!ready_rows.empty() && !ready_rows[document].empty()) {
+                         text += ready_rows[document];
+                         return;
+                       }
+                       table.append_row(text, corpus.document_ids[document],
+                                        assignments.subspan(shard.offsets[document], shard.length(document)));
+                     });
+}
+
+void save_document_metadata(Communicator& world, const std::filesystem::path& path, const Corpus& corpus) {
+  const std::size_t columns = corpus.metadata_names.size();
+  std::string header = "id";
+  for (const std::string& name : corpus.metadata_names) append_cell(header += '\t', name);
+  save_document_rows(world, path, header + '\n', corpus.shard.documents(),
+                     [&](std::string& text, std::size_t document) {
+                       append_cell(text, corpus.document_ids[document]);
+                       for (std::size_t column = 0; column < columns; ++column) {
+                         append_cell(text += '\t', corpus.metadata[(document * columns) + column]);
+                       }
+                       text += '\n';
+                     });
 }
 
 }  // namespace lyre

@@ -10,7 +10,7 @@
 #include "store/model_file.hpp"
 
 // The first rank writes each file from pieces that the others send it in turn, so nobody holds the whole
-// table or corpus. Both calls are collective, with agreed errors.
+// table or corpus. All calls are collective, with agreed errors.
 
 namespace lyre {
 
@@ -28,5 +28,8 @@ void save_model(Communicator& world, const std::filesystem::path& path, const Mo
 void save_document_topics(Communicator& world, const std::filesystem::path& path, const Priors& priors,
                           const Corpus& corpus, std::span<const Topic> assignments,
                           const StringTable& ready_rows);
+
+/// Each document's id and its chosen metadata columns, in the same rows.
+void save_document_metadata(Communicator& world, const std::filesystem::path& path, const Corpus& corpus);
 
 }  // namespace lyre

@@ -21,6 +21,7 @@ class RunFolder {
   [[nodiscard]] std::filesystem::path model() const { return path_ / "model.lyre"; }
   [[nodiscard]] std::filesystem::path topics() const { return path_ / "topics.tsv"; }
   [[nodiscard]] std::filesystem::path document_topics() const { return path_ / "doc-topics.tsv"; }
+  [[nodiscard]] std::filesystem::path document_metadata() const { return path_ / "doc-metadata.tsv"; }
   [[nodiscard]] CheckpointFolder checkpoints() const { return CheckpointFolder(path_ / "checkpoint"); }
 
   /// What the end of training writes.
@@ -29,7 +30,7 @@ class RunFolder {
   }
   /// All but the checkpoints.
   [[nodiscard]] std::vector<std::filesystem::path> files() const {
-    return {record(), model(), topics(), document_topics(), trace(), config()};
+    return {record(), model(), topics(), document_topics(), document_metadata(), trace(), config()};
   }
 
   /// Throws an InputError unless this is a folder that training has written to.

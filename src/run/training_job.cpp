@@ -272,7 +272,8 @@ class TrainingJob {
                                .documents = corpus_.documents,
                                .tokens = corpus_.tokens,
                                .priors = state.priors,
-                               .totals = trainer_->totals()};
+                               .totals = trainer_->totals(),
+                               .preparation = to_json(corpus_.preparation)};
     const StringTable held_out_rows =
         held_out_ ? held_out_->document_rows(*trainer_, corpus_.document_ids) : StringTable();
     record_.peak_device_bytes = trainer_->peak_device_bytes();
@@ -281,6 +282,7 @@ class TrainingJob {
     save_model(world_, folder_.model(), summary, corpus_, slices);
     slices.clear();
     on_first_rank([&] { write_whole_file(folder_.topics(), topic_table(ModelFile(folder_.model()))); });
+    if (!corpus_.metadata_names.empty()) save_document_metadata(world_, folder_.document_metadata(), corpus_);
     save_document_topics(world_, folder_.document_topics(), state.priors, corpus_, state.assignments,
                          held_out_rows);
     write_record(RunStatus::kFinished);

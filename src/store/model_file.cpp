@@ -34,6 +34,7 @@ ModelWriter::ModelWriter(const std::filesystem::path& path, const ModelSummary& 
   file_.add<std::int64_t>("topic_totals", summary.totals);
   file_.add_strings("vocabulary", vocabulary);
   file_.add("frequencies", frequencies);
+  if (!summary.preparation.empty()) file_.add<char>("preparation", summary.preparation);
   offsets_section_ = file_.reserve<std::uint64_t>("word_topics.offsets", vocabulary.size() + 1);
   topics_section_ = file_.reserve<Topic>("word_topics.topics", nonzeros);
   counts_section_ = file_.reserve<Count>("word_topics.counts", nonzeros);
@@ -71,6 +72,7 @@ ModelFile::ModelFile(const std::filesystem::path& path) : file_(path, kModelKind
       .tokens = file_.read_value<std::uint64_t>("tokens"),
       .priors = {.alpha = file_.read<std::vector<double>>("alpha"), .beta = file_.read_value<double>("beta")},
       .totals = file_.read<TopicTotals>("topic_totals")};
+  if (file_.has("preparation")) summary_.preparation = file_.read<std::string>("preparation");
   vocabulary_ = file_.read_strings("vocabulary");
   const std::vector<double>& alpha = summary_.priors.alpha;
   file_.require(!alpha.empty() && alpha.size() <= kMaxTopics, "alpha");

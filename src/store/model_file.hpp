@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "core/priors.hpp"
@@ -21,6 +22,7 @@ struct ModelSummary {
   std::uint64_t tokens = 0;
   Priors priors;
   TopicTotals totals;
+  std::string preparation{};  ///< For preparation_from_json, which replays it on new text.
 
   bool operator==(const ModelSummary&) const = default;
 };

@@ -83,6 +83,22 @@ TEST_CASE("the resolved config loads to itself") {
   CHECK(to_yaml(from_file(to_yaml({}))) == to_yaml({}));
 }
 
+TEST_CASE("the keys of text take one value or a list") {
+  test::Scratch scratch;
+  const auto file =
+      scratch.write("c.yaml", "corpus: {stopwords: [de, own.txt], text_column: ['a, b', auto]}");
+  const Config config =
+      load_config(file, Arguments{"corpus.metadata_columns=year, label", "corpus.delimiter=tab"});
+  for (const CorpusOptions& corpus : {config.corpus, from_file(to_yaml(config)).corpus}) {
+    CHECK(corpus.stopwords == Arguments{"de", (scratch.folder() / "own.txt").string()});
+    CHECK(corpus.text_column == Arguments{"a, b", "auto"});
+    CHECK(corpus.metadata_columns == Arguments{"year", "label"});
+    CHECK(corpus.delimiter == '\t');
+  }
+  CHECK(from_file("corpus: {stopwords: none}").corpus.stopwords == Arguments{});
+  CHECK_FALSE(from_file(to_yaml({})).corpus.stopwords);
+}
+
 TEST_CASE("a bad config names the key, the line and the nearest spelling") {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"model:\n  topcs: 5\n", "c.yaml:2: unknown key model.topcs; did you mean model.topics?"},

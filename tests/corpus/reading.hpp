@@ -9,6 +9,7 @@
 
 #include "core/random.hpp"
 #include "corpus/corpus.hpp"
+#include "corpus/scan.hpp"
 #include "support/catch.hpp"
 #include "support/job.hpp"
 #include "support/scratch.hpp"
@@ -93,14 +94,7 @@ inline std::string zstd_packed(std::string_view text) {
   return packed;
 }
 
-inline std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
-  std::string result;
-  for (std::size_t at = 0; (at = text.find(from)) != std::string_view::npos;
-       text.remove_prefix(at + from.size())) {
-    result.append(text.substr(0, at)).append(to);
-  }
-  return result.append(text);
-}
+using corpus::replaced;
 
 /// A random bag of words: each document's entries rise by word, and some documents are empty.
 struct Bags {

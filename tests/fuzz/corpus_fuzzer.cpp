@@ -1,0 +1,130 @@
+// Any input must give a sound corpus or an InputError, and the same records on one rank as on three.
+#include <sys/mman.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+
+#include "corpus/corpus.hpp"
+#include "corpus/intake.hpp"
+#include "corpus/vocabulary_file.hpp"
+#include "corpus/wire.hpp"
+
+namespace lyre::corpus {
+namespace {
+
+/// Valid input may claim billions of tokens, which would only test this machine's memory.
+constexpr std::uint64_t kMostToExpand = 100'000;
+
+std::string fuzzed_format;
+
+void expect(bool holds, const char* what) {
+  if (holds) return;
+  std::fputs(what, stderr);
+  std::abort();
+}
+
+std::filesystem::path as_file(std::string_view bytes) {
+  static const int file = memfd_create("input", 0);
+  expect(ftruncate(file, 0) == 0 && pwrite(file, bytes.data(), bytes.size(), 0) == std::ssize(bytes),
+         "no file");
+  return "/proc/self/fd/" + std::to_string(file);
+}
+
+/// The input as the one chunk of an imported corpus, with checksums that let it through.
+std::string as_saved_corpus(std::string_view input) {
+  StringTable vocabulary;
+  for (const char* word : {"a", "b", "c"}) vocabulary.push_back(word);
+  Bytes header;
+  put(header, std::array<std::uint64_t, 1>{1});
+  put(header, std::string());
+  put(header, StringTable());
+  put(header, vocabulary);
+
+  std::string file(SavedCorpus::kMagic);
+  const auto add_number = [&](std::uint64_t number) {
+    file.append(reinterpret_cast<const char*>(&number), 8);
+  };
+  add_number(1);
+  unsigned frame = 0;
+  for (const std::string_view payload :
+       {std::string_view(reinterpret_cast<const char*>(header.data()), header.size()), input}) {
+    add_number(payload.size());
+    add_number(crc32_z(frame++, reinterpret_cast<const Bytef*>(payload.data()), payload.size()));
+    file += payload;
+  }
+  return file;
+}
+
+/// Records cannot be counted for a matrix, whose runs of entries are cut where a share ends.
+std::array<std::uint64_t, 2> tokens_and_records(const CorpusOptions& options, int ranks) {
+  std::array<std::uint64_t, 2> totals{};
+  for (int rank = 0; rank < ranks; ++rank) {
+    Source source = open_source(options, ranks, nullptr);
+    for (const Batch& batch : Reader(source, rank, ranks, 1).read()) {
+      totals[0] += tokens_in(batch.codes);
+      totals[1] += source.format->matrix() ? 0 : batch.records();
+    }
+  }
+  return totals;
+}
+
+void read_as_corpus(std::string_view input) {
+  const unsigned choices = input.empty() ? 0 : static_cast<unsigned char>(input.back());
+  CorpusOptions options{.path = as_file(fuzzed_format == "lyre" ? as_saved_corpus(input) : input),
+                        .format = fuzzed_format};
+  options.round_counts = (choices & 1U) != 0;
+  options.pretokenized = (choices & 4U) != 0;
+  options.lowercase = (choices & 16U) == 0;
+  options.find_phrases = (choices & 32U) != 0 && fuzzed_format == "lines";
+  options.phrase_min_count = 1;
+  options.min_documents = (choices & 64U) != 0 ? 2 : 1;
+  options.stopwords.emplace((choices & 128U) != 0 ? 1 : 0, "fr");
+
+  Communicator alone = Communicator::alone();
+  Source source = open_source(options, 1, nullptr);
+  Reader reader(source, 0, 1, 1);
+  const Intake intake = read_everything(alone, source, reader);
+  const auto totals = tokens_and_records(options, 1);
+  try {
+    expect(totals == tokens_and_records(options, 3), "three ranks read other records than one");
+  } catch (const InputError& error) {
+    expect(false, error.what());
+  }
+  if (std::max({totals[0], intake.documents, intake.word_ids}) > kMostToExpand) return;
+
+  const Corpus corpus = load_corpus(alone, options, 1);
+  expect(corpus.shard.documents() == corpus.documents && corpus.document_ids.size() == corpus.documents,
+         "documents");
+  expect(word_frequencies(corpus.shard, corpus.vocabulary.size()) == corpus.frequencies, "frequencies");
+  expect(preparation_from_json(to_json(corpus.preparation)) == corpus.preparation, "preparation");
+  if (source.words != WordsAs::kText) return;
+  const Corpus replayed = load_corpus_against(alone, options, corpus.vocabulary, corpus.preparation, 1);
+  expect(replayed.fingerprint == corpus.fingerprint, "the replay differs");
+}
+
+}  // namespace
+}  // namespace lyre::corpus
+
+extern "C" [[gnu::visibility("default")]] int LLVMFuzzerInitialize(int* /*argc*/, char*** argv) {
+  const std::string_view name = **argv;
+  lyre::corpus::fuzzed_format = name.substr(name.rfind('_') + 1);
+  return 0;
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  const std::string_view input(reinterpret_cast<const char*>(data), size);
+  try {
+    if (lyre::corpus::fuzzed_format == "vocabulary") {
+      lyre::corpus::read_vocabulary(lyre::corpus::as_file(input), "", size % 2);
+    } else {
+      lyre::corpus::read_as_corpus(input);
+    }
+  } catch (const lyre::InputError&) {
+    return 0;
+  }
+  return 0;
+}
