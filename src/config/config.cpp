@@ -95,6 +95,14 @@ std::string config_text(const fs::path& file) {
   return text;
 }
 
+/// What an editor does not show.
+std::string_view hidden_cause(std::string_view text) {
+  if (text.find("\n\t") != std::string_view::npos) return "; indent with spaces, not tabs";
+  if (text.find("\u00a0") != std::string_view::npos)
+    return "; the file has a no-break space, which is no blank";
+  return "";
+}
+
 class FileSettings {
  public:
   explicit FileSettings(const fs::path& file) : file_(file) {
@@ -106,7 +114,8 @@ class FileSettings {
     try {
       documents = YAML::LoadAll(text);
     } catch (const YAML::Exception& error) {
-      throw InputError(fmt::format("{}: not valid YAML: {}", place(error.mark), error.msg));
+      throw InputError(
+          fmt::format("{}: not valid YAML: {}{}", place(error.mark), error.msg, hidden_cause(text)));
     }
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.size() > 1) {

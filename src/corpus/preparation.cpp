@@ -21,7 +21,8 @@ std::string to_json(const Preparation& preparation) {
                         {"keep_numbers", preparation.keep_numbers},
                         {"min_word_length", preparation.min_word_length},
                         {"stopwords", preparation.stopwords},
-                        {"phrases", preparation.phrases}}
+                        {"phrases", preparation.phrases},
+                        {"libsvm_from_zero", preparation.libsvm_from_zero}}
       .dump();
 }
 
@@ -39,6 +40,7 @@ Preparation preparation_from_json(std::string_view json) {
     object.at("min_word_length").get_to(preparation.min_word_length);
     object.at("stopwords").get_to(preparation.stopwords);
     object.at("phrases").get_to(preparation.phrases);
+    preparation.libsvm_from_zero = object.value("libsvm_from_zero", false);
   } catch (const nlohmann::json::exception& error) {
     throw InputError(fmt::format("the text preparation is damaged: {}", error.what()));
   }

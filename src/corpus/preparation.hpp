@@ -16,6 +16,8 @@ struct Preparation {
   std::uint32_t min_word_length = 2;
   std::vector<std::string> stopwords;  ///< Normalised and sorted.
   std::vector<std::string> phrases;    ///< Normalised and sorted, with a space between words.
+  /// The corpus was libsvm with ids from 0, which a new file that lacks word 0 cannot show.
+  bool libsvm_from_zero = false;
 
   bool operator==(const Preparation&) const = default;
 };

@@ -49,16 +49,15 @@ void choose_format(Source& source, const fs::path& path, std::string_view head, 
   }
 }
 
-void choose_first_id(Source& source, std::string_view head) {
+void choose_first_id(Source& source, std::string_view head, const Preparation* replayed) {
   source.first_id = source.options.first_id.value_or(source.format->first_id);
   if (source.format->matrix() && source.first_id != 1) {
     refuse_source(source, fmt::format("corpus.first_id is 0, but ids start at 1 in the {} format",
                                       source.format->name));
   }
-  if (!source.options.first_id && source.format->name == "libsvm" && has_id_zero(head)) {
-    source.first_id = 0;
-    source.notes.emplace_back("Word ids start at 0, since one is 0 (corpus.first_id)");
-  }
+  if (source.options.first_id || source.format->name != "libsvm") return;
+  if (has_id_zero(head) || (replayed != nullptr && replayed->libsvm_from_zero)) source.first_id = 0;
+  source.notes.push_back(fmt::format("Word ids start at {} (corpus.first_id)", source.first_id));
 }
 
 /// Takes the vocabulary and its like out of a folder's files, and reads them.
@@ -128,6 +127,7 @@ void choose_preparation(Source& source) {
                     source.format->name));
   }
   source.preparation = make_preparation(options, is_text);
+  source.preparation.libsvm_from_zero = source.format->name == "libsvm" && source.first_id == 0;
   source.finds_phrases = options.find_phrases;
 }
 
@@ -156,7 +156,7 @@ void open_text(Source& source, std::unique_ptr<ByteSource> bytes, bool is_collec
   const Block head = source.opened->head();
   try {
     choose_format(source, path, head.text, is_collection);
-    choose_first_id(source, head.text);
+    choose_first_id(source, head.text, replayed);
     if (source.words == WordsAs::kIds) find_vocabulary(source, is_collection);
     for (const InputFile& file : source.files) source.bytes += file.bytes;
     choose_metadata(source);

@@ -47,6 +47,14 @@ bool mark_joins(std::string_view text, std::size_t start, std::size_t at) {
   }
 }
 
+/// Logs keep a terminal's colour codes, whose last letter would stick to the next word.
+std::size_t escape_length(std::string_view text) {
+  const std::size_t last = text.find_first_not_of("0123456789;", 2);
+  return text.starts_with("\x1b[") && last != std::string_view::npos && kind_at(text, last) != kForeign
+             ? last + 1
+             : 1;
+}
+
 /// How much of a long piece to take: up to a full stop if there is one, else up to a whole character.
 std::size_t length_to_normalize(std::string_view piece) {
   if (piece.size() <= kLongestNormalizedPiece) return piece.size();
@@ -76,7 +84,7 @@ void Splitter::split_pieces(std::string_view text, bool is_normalized, std::vect
   for (std::size_t at = 0; at < text.size();) {
     if (kind_at(text, at) == kOutside) {
       if (!is_blank(text[at]) && text[at] != '-') out.push_back(kGap);
-      ++at;
+      at += text[at] == '\x1b' ? escape_length(text.substr(at)) : 1;
       continue;
     }
     const std::size_t start = at;

@@ -20,6 +20,12 @@ struct SampleRow {
   bool complete = true;
   bool after_blank = false;
 
+  /// Prose that commas divide has long cells, and a space after each comma.
+  [[nodiscard]] bool could_be_names() const {
+    return std::ranges::none_of(
+        cells, [](const Cell& cell) { return cell.raw.size() > 40 || cell.raw.starts_with(' '); });
+  }
+
   [[nodiscard]] bool has(const std::string& key) const {
     std::string scratch;
     return std::ranges::any_of(cells, [&](const Cell& cell) {
@@ -86,7 +92,8 @@ Claim claim_of(const Sample& sample, std::size_t index, const CorpusOptions& opt
     if (named) return Claim::kNamedAlone;
   } else if (row.cells.size() > 1) {
     if (named) return sample.agreement(index) >= 0.5 ? Claim::kNamed : Claim::kNamedButRagged;
-    if (sample.agreement(index) >= 0.8 && sample.titles_above(index) && !sample.is_padded_title(index)) {
+    if (sample.agreement(index) >= (row.could_be_names() ? 0.5 : 0.9) && sample.titles_above(index) &&
+        !sample.is_padded_title(index)) {
       return Claim::kRegular;
     }
   }

@@ -77,6 +77,7 @@ TopicWeights fetch_rows(Communicator& world, Trainer& trainer, const Bytes& want
 CorpusOptions held_out_file_options(const Config& config) {
   CorpusOptions options = config.corpus;
   options.path = config.held_out.path;
+  options.metadata_columns.clear();
   if (!config.held_out.vocabulary.empty() || !corpus::vocabulary_beside(options.path).empty()) {
  options.vocabulary = config.held_out.vocabulary;
 }

@@ -125,6 +125,7 @@ TEST_CASE("a bad config names the key, the line and the nearest spelling") {
       {"train:\n  device_memory: lots\n", "a size such as"},
       {"train: 5\n", ":1: train is a section"},
       {"output: a\n  b: c\n", ":2: not valid YAML"},
+      {"model:\n\ttopics: 5\n", "indent with spaces"},
       {"output: a\n---\noutput: b\n", "one YAML document"},
       {"3\n4\n5\n", "for a corpus write corpus.path="},
       {"output: " + std::string(100'000, '['), "not valid YAML"},

@@ -144,7 +144,13 @@ TEST_CASE("counted formats are pruned only when asked", "[ranks]") {
 TEST_CASE("counts and ids as other tools write them", "[ranks]") {
   CHECK(load_content("c.ldac", "2 0:1e+03 0:1\n0\n").tokens == 1001);
   CHECK(texts_of(load_content("c", "0 1:1.6 2:0.4\n", {.path = {}, .round_counts = true})) == Texts{"1 1"});
-  CHECK_HAS(notes_of(load_content("c", "7 0:1 2:1\n")), "ids start at 0");
+  Scratch scratch;
+  const Corpus from_zero =
+      load_content("c", "7 0:1 2:1\n", {.path = {}, .vocabulary = scratch.write("v", "a\nb\nc\n")});
+  CHECK_HAS(notes_of(from_zero), "ids start at 0");
+  CHECK(texts_of(load_corpus_against(job(), {scratch.write("new", "7 2:1\n")}, from_zero.vocabulary,
+                                     preparation_from_json(to_json(from_zero.preparation)), 1)) ==
+        Texts{"c"});
   CHECK(texts_of(load_content("c.vw", "d1 a b:2 |author c\nd2 |author e\n")) == Texts{"a b b c", "e"});
   const Corpus labelled = load_content("c", "+1 1:1\n\n-1 2:1\n",
                                        {.path = {}, .format = "libsvm", .metadata_columns = {"label"}});

@@ -130,6 +130,7 @@ TEST_CASE("bad tables are refused with their line", "[ranks]") {
       {"c.csv", "id,text,year\n1,fig\npear,1999\n", "c.csv:2: this row has 2 fields"},
       {"c.csv", "id,text\n1,fig\n2,\"pear\n3,\"plum\"\n", "c.csv:3: the quote that opens"},
       {"c.csv", "id,text\n1,\"fig\n", "c.csv:2: the quote that opens"},
+      {"c.csv", "Title\nid,body\n1,fig\n2,pear\nTotal\n", "c.csv:5: this row has 1 field"},
       {"c.csv", "left,right\nfig,kiwi\n", "c.csv:1: it is not clear which column holds the text"},
       {"c.csv", "text,Text ,text\na,b,c\n", "more than one column is called 'text'"},
       {"c.csv", "id,text\n", "no tokens"},

@@ -37,6 +37,7 @@ TEST_CASE("words are found in any script") {
         "eu u.s trade war b2b_sales");
   CHECK(words_of("Don’t “quote” O’Brien’s ﬁsh—ＦＵＬＬ\u00a0width") == "quote o'brien fish full width");
   CHECK(words_of("CAFÉ cafe\u0301 İstanbul ΟΔΟΣ οδος") == "café café istanbul οδοσ οδοσ");
+  CHECK(words_of("\x1b[1;32mgreen\x1b[0m") == "green");
   CHECK(words_of("मानव अधिकार") == "मानव अधिकार");
   CHECK(words_of("世界和平，水。") == "世界 和平 水");
   CHECK(words_of("ภาษาไทย") == "ภาษา ไทย");
