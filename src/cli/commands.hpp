@@ -12,13 +12,14 @@ Command topics_command();
 Command export_command();
 Command generate_command();
 Command import_command();
+Command plan_command();
 Command compare_command();
 
 /// In the order of `lyre --help`.
 inline std::vector<Command> all_commands() {
   return {
-      train_command(),    topics_command(), export_command(),
-      generate_command(), import_command(), compare_command(),
+      train_command(),  topics_command(), export_command(),  generate_command(),
+      import_command(), plan_command(),   compare_command(),
   };
 }
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/held_out.hpp"
+#include "plan/forecast.hpp"
 #include "run/checkpointer.hpp"
 #include "run/folder_lock.hpp"
 #include "run/held_out_set.hpp"
@@ -70,6 +71,7 @@ class TrainingJob {
     std::optional<ChainState> resumed;
     if (earlier) resumed = restore(*earlier);
     if (resumed && has_nothing_to_do(resumed->iteration)) return RunStatus::kFinished;
+    check_memory();
     trainer_.emplace(world_, corpus_.shard, corpus_.frequencies, config_.model, config_.train,
                      std::move(resumed));
     for (const std::string& note : trainer_->placement().notes) progress_.note(note);
@@ -149,6 +151,13 @@ class TrainingJob {
     progress_.note(fmt::format("{}: already finished at iteration {}; raise train.iterations to continue it",
                                folder_.path().string(), iteration));
     return true;
+  }
+
+  void check_memory() {
+    const CorpusProfile profile =
+        profile_corpus(world_, corpus_.shard, corpus_.frequencies, corpus_.vocabulary.text.size());
+    const std::string doubt = refuse_what_cannot_fit(world_, profile, config_.model, config_.train);
+    if (!doubt.empty()) progress_.warn(doubt);
   }
 
   void begin_files() {

@@ -65,10 +65,16 @@ int whole_cores(double share, std::optional<double> quota) {
   return std::max(1, static_cast<int>(std::min(share, quota.value_or(share)) + kRoundingError));
 }
 
-}  // namespace
+std::optional<double> memory_limit_in(const std::filesystem::path& group) {
+  double bytes = 0;
+  if (!(std::ifstream(group / "memory.max") >> bytes))
+    std::ifstream(group / "memory.limit_in_bytes") >> bytes;
+  return bytes > 0 ? std::optional(bytes) : std::nullopt;
+}
 
-std::optional<double> cgroup_quota(const std::filesystem::path& membership,
-                                   const std::filesystem::path& mount) {
+std::optional<double> tightest_limit(const std::filesystem::path& membership,
+                                     const std::filesystem::path& mount, std::string_view controller,
+                                     std::optional<double> (*limit_in)(const std::filesystem::path&)) {
   std::optional<double> tightest;
   std::ifstream groups(membership);
   // Lines read "ID:CONTROLLERS:/PATH". Version 2 names no controllers.
@@ -77,15 +83,29 @@ std::optional<double> cgroup_quota(const std::filesystem::path& membership,
     const std::size_t second = line.find(':', first + 1);
     if (second == std::string::npos) continue;
     const std::string controllers = line.substr(first + 1, second - first - 1);
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
+    if (!controllers.empty() &&
+        fmt::format(",{},", controllers).find(fmt::format(",{},", controller)) == std::string::npos)
+      continue;
     std::filesystem::path group = std::filesystem::path(line.substr(second + 1)).relative_path();
     for (bool at_top = false; !at_top; group = group.parent_path()) {
       at_top = group.empty();
-      const std::optional<double> quota = quota_in(mount / controllers / group);
-      if (quota && (!tightest || *quota < *tightest)) tightest = quota;
+      const std::optional<double> limit = limit_in(mount / controllers / group);
+      if (limit && (!tightest || *limit < *tightest)) tightest = limit;
     }
   }
   return tightest;
+}
+
+}  // namespace
+
+std::optional<double> cgroup_quota(const std::filesystem::path& membership,
+                                   const std::filesystem::path& mount) {
+  return tightest_limit(membership, mount, "cpu", quota_in);
+}
+
+std::optional<double> cgroup_memory_limit(const std::filesystem::path& membership,
+                                          const std::filesystem::path& mount) {
+  return tightest_limit(membership, mount, "memory", memory_limit_in);
 }
 
 Cores survey_cores(Communicator& world) {

@@ -26,6 +26,10 @@ Cores survey_cores(Communicator& world);
 std::optional<double> cgroup_quota(const std::filesystem::path& membership = "/proc/self/cgroup",
                                    const std::filesystem::path& mount = "/sys/fs/cgroup");
 
+/// Likewise their tightest limit on memory, in bytes.
+std::optional<double> cgroup_memory_limit(const std::filesystem::path& membership = "/proc/self/cgroup",
+                                          const std::filesystem::path& mount = "/sys/fs/cgroup");
+
 int threads_for(const Cores& cores, std::optional<int> stated);
 
 /// Empty unless threads crowd too few cores, or the launcher's binding leaves most cores idle.

@@ -103,6 +103,10 @@ TEST_CASE("the tightest control group sets the quota") {
   write("job/cpu.max", "250000 100000\n");
   write("cpu.max", "800000 100000\n");
   CHECK(cgroup_quota(root / "member", root) == 2.5);
+  write("job/step/memory.max", "max\n");
+  CHECK_FALSE(cgroup_memory_limit(root / "member", root).has_value());
+  write("job/memory.max", "8589934592\n");
+  CHECK(cgroup_memory_limit(root / "member", root) == 0x1p33);
 
   write("member", "5:cpuset:/job\n4:cpu,cpuacct:/hidden\n");
   write("cpu,cpuacct/cpu.cfs_period_us", "100000\n");

@@ -1,0 +1,117 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "cli/commands.hpp"
+#include "cli/helpers.hpp"
+#include "lyre/error.hpp"
+#include "plan/forecast.hpp"
+#include "run/identity.hpp"
+#include "train/trainer.hpp"
+
+namespace lyre {
+namespace {
+
+struct PlanArguments {
+  std::vector<std::string> settings;
+  std::uint64_t ranks = 1;
+  CorpusScale scale;
+  double zipf = 1;
+
+  [[nodiscard]] bool has_statistics() const {
+    return scale.documents > 0 || scale.words > 0 || scale.tokens > 0;
+  }
+};
+
+void check_plan_arguments(const PlanArguments& arguments, const Config& config) {
+  constexpr std::uint64_t kMostRanks = 1'000'000;
+  constexpr double kSteepestLaw = 4;
+  if (arguments.ranks == 0 || arguments.ranks > kMostRanks) {
+    throw InputError(fmt::format("--ranks must be from 1 to {}", kMostRanks));
+  }
+  if (!(arguments.zipf >= 0 && arguments.zipf <= kSteepestLaw)) {
+    throw InputError(fmt::format("--zipf must be from 0 to {}", kSteepestLaw));
+  }
+  const CorpusScale& scale = arguments.scale;
+  if (arguments.has_statistics() ? scale.documents == 0 || scale.words == 0 || scale.tokens == 0
+                                 : config.corpus.path.empty()) {
+    throw InputError("a plan needs either corpus.path, or all of --documents, --words and --tokens");
+  }
+}
+
+CorpusProfile profile_for_plan(Communicator& world, const PlanArguments& arguments, const Config& config) {
+  if (arguments.has_statistics()) return zipf_profile(arguments.scale, arguments.zipf);
+  const Corpus corpus = load_corpus(world, config.corpus, choose_threads(world, std::nullopt));
+  for (const std::string& note : corpus.notes) say(world, note);
+  return profile_corpus(world, corpus.shard, corpus.frequencies, corpus.vocabulary.text.size());
+}
+
+std::string plan_name(const TrainOptions& options) {
+  return schedule_name(options.schedule) + (options.rounds > 1 ? fmt::format("-{}s", options.rounds) : "");
+}
+
+/// The config's own schedule, and then the others of the usual four.
+std::vector<TrainOptions> schedules_to_plan(const TrainOptions& stated) {
+  std::vector<TrainOptions> variants{stated};
+  for (const auto& [schedule, rounds] : {std::pair{ScheduleKind::kRtt, 1U},
+                                         {ScheduleKind::kLgs, 1U},
+                                         {ScheduleKind::kLgs, 4U},
+                                         {ScheduleKind::kAllreduce, 1U}}) {
+    if (schedule == stated.schedule && rounds == stated.rounds) continue;
+    variants.push_back(stated);
+    variants.back().schedule = schedule;
+    variants.back().rounds = rounds;
+  }
+  return variants;
+}
+
+int run_plan(Communicator& world, const PlanArguments& arguments) {
+  const Config config = agreed_config(world, arguments.settings);
+  world.agree([&] { check_plan_arguments(arguments, config); });
+  const CorpusProfile corpus = profile_for_plan(world, arguments, config);
+  const JobShape job{.ranks = static_cast<int>(arguments.ranks),
+                     .threads = config.train.threads.value_or(1),
+                     .on_gpu = config.train.device == DeviceChoice::kCuda};
+
+  std::string table =
+      "schedule\tranks\tmemory_bytes\tbytes_sent\tbytes_sent_per_rank\ttokens_per_rank\twords_per_"
+      "rank\tmodel_nonzeros\n";
+  for (const TrainOptions& options : schedules_to_plan(config.train)) {
+    const Forecast forecast = forecast_job(corpus, config.model, options, job);
+    table +=
+        fmt::format("{}\t{}\t{:.0f}\t{:.0f}\t{:.0f}\t{:.0f}\t{:.0f}\t{:.0f}\n", plan_name(options), job.ranks,
+                    forecast.memory_bytes, forecast.bytes_sent, forecast.bytes_sent / job.ranks,
+                    forecast.tokens, forecast.local_words, forecast.model_nonzeros);
+  }
+  on_root(world, [&] { print_result(table); });
+  const Forecast stated = forecast_job(corpus, config.model, config.train, job);
+  say(world, fmt::format("Under {}, each rank needs about {} of memory and sends {} in the first iteration.",
+                         plan_name(config.train), spoken_bytes(stated.memory_bytes),
+                         spoken_bytes(stated.bytes_sent / job.ranks)));
+  return kExitDone;
+}
+
+}  // namespace
+
+Command plan_command() {
+  auto arguments = std::make_shared<PlanArguments>();
+  return {
+      .name = "plan",
+      .summary = "Predict each rank's memory and traffic, without training",
+      .example = "lyre plan model.topics=10000 --ranks 100 --documents 3.8e6 --words 1e6 --tokens 1.1e9",
+      .arguments = {{.name = "SETTINGS",
+                     .value = &arguments->settings,
+                     .help = "[CONFIG.yaml] [key=value ...], as for train"},
+                    {.name = "--ranks", .value = &arguments->ranks, .help = "Ranks in the job"},
+                    {.name = "--documents",
+                     .value = &arguments->scale.documents,
+                     .help = "With --words and --tokens, stands in for the corpus"},
+                    {.name = "--words", .value = &arguments->scale.words, .help = "Words in the vocabulary"},
+                    {.name = "--tokens", .value = &arguments->scale.tokens, .help = "Tokens in all"},
+                    {.name = "--zipf",
+                     .value = &arguments->zipf,
+                     .help = "The exponent of Zipf's law for those statistics"}},
+      .run = [arguments](Communicator& world) { return run_plan(world, *arguments); }};
+}
+
+}  // namespace lyre

@@ -1,0 +1,1 @@
+lyre_module(plan PUBLIC lyre_train)
