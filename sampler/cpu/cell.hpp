@@ -64,7 +64,7 @@ struct Cell {
   Tile& tile;
   std::span<const Stretch, kLanes> stretches;
   std::span<CountRows, kLanes> strands;
-  Random random;  ///< A token's first draw is at its index in `tokens`.
+  Random random;  ///< Shared by the tile's cells.
 };
 
 }  // namespace lyre::cpu

@@ -39,9 +39,11 @@ class CellSampler {
     }
     const std::uint32_t* inner_rows = cell_.tokens.inner_rows.data();
     Topic* topics = cell_.tokens.topics.data();
-    const Random random = cell_.random;
+    // A turn samples at least one token, so no two cells of a tile use the same numbers.
+    std::uint64_t numbers_used = cell_.stretches[0].first_token * kLanes;
 
     while (active > 0) {
+      draw_numbers(std::exchange(numbers_used, numbers_used + kLanes));
       Token* end = tokens_.data();
       for (std::size_t index = 0; index < active; ++index) {
         Lane& lane = *lanes_[index];
@@ -53,20 +55,19 @@ class CellSampler {
         Proposal::prefetch(rows_, inner_rows + lane.token);
         Token& token = *end++;
         token.lane = &lane;
-        token.bits = random.at(lane.token);
         token.inner_row = inner_row;
         token.own = topics[lane.token];
         token.proposal.begin(inner_row, token.own, rows_, lane.row, scales_);
       }
       for (Token* token = tokens_.data(); token != end; ++token)
         token->proposal.weigh(rows_, token->lane->row, scales_);
-      for (Token* token = tokens_.data(); token != end; ++token) token->proposal.scan();
-      for (Token* token = tokens_.data(); token != end; ++token)
-        token->proposal.pick(unit_float(token->bits));
+      const float* uniform = uniforms_.data();
+      for (Token* token = tokens_.data(); token != end; ++token) token->proposal.scan_and_pick(*uniform++);
       bool bounds_stale = false;
+      std::size_t number = 0;
       for (Token* token = tokens_.data(); token != end; ++token) {
         Lane& lane = *token->lane;
-        const Topic topic = topics[lane.token] = token->chosen = decide(*token);
+        const Topic topic = topics[lane.token] = token->chosen = decide(*token, number++);
         bounds_stale |= token->proposal.end(topic, rows_, lane.row, scales_);
         busy(token->inner_row) = false;
         if (HWY_UNLIKELY(!lane.advance(scales_))) {
@@ -83,7 +84,6 @@ class CellSampler {
   struct Token {
     Proposal proposal;
     Lane* lane = nullptr;
-    std::uint64_t bits = 0;
     std::uint32_t inner_row = 0;
     Topic own = 0;
     Topic chosen = 0;
@@ -92,25 +92,31 @@ class CellSampler {
   /// Rows that share a flag only make a lane wait when it need not.
   HWY_INLINE bool& busy(std::uint32_t inner_row) { return busy_[inner_row % busy_.size()]; }
 
-  HWY_INLINE bool accept(Token& token, Topic& topic) {
-    topic = token.proposal.picked(rows_, token.lane->row, scales_, token.bits);
-    return scales_.accepts(topic, token.own, unit_float(token.bits >> 32U));
+  /// For a whole turn at once, in a loop that the compiler vectorises.
+  HWY_INLINE void draw_numbers(std::uint64_t first) {
+    const Random random = cell_.random;
+#pragma omp simd
+    for (std::size_t number = 0; number < kLanes; ++number) {
+      const std::uint64_t bits = bits_[number] = random.at(first + number);
+      uniforms_[number] = unit_float(bits);
+      tolerances_[number] = TopicScales::tolerance(unit_float(bits >> 32U));
+    }
   }
 
-  HWY_INLINE Topic decide(Token& token) {
-    Topic topic = 0;
-    return HWY_LIKELY(accept(token, topic)) ? topic : decide_after_rejection(token);
+  HWY_INLINE Topic decide(Token& token, std::size_t number) {
+    const Topic topic = token.proposal.picked(rows_, token.lane->row, scales_, bits_[number]);
+    if (HWY_LIKELY(scales_.accepts(topic, token.own, tolerances_[number]))) return topic;
+    return decide_after_rejection(token, Random(bits_[number], Purpose::kSampling));
   }
 
-  HWY_NOINLINE Topic decide_after_rejection(Token& token) {
+  HWY_NOINLINE Topic decide_after_rejection(Token& token, Random random) {
     // Only nearly empty topics have loose bounds. Any exact draw may follow a rejection, so where those
     // take most of the proposals, the plain formula ends the search.
     constexpr int kMostProposals = 8;
-    Random random(token.bits, Purpose::kSampling);
     for (int proposals = 1; proposals < kMostProposals; ++proposals) {
-      token.bits = random.next();
-      token.proposal.pick(unit_float(token.bits));
-      if (Topic topic = 0; accept(token, topic)) return topic;
+      token.proposal.pick(unit_float(random.next()));
+      const Topic topic = token.proposal.picked(rows_, token.lane->row, scales_, random.next());
+      if (scales_.accepts(topic, token.own, TopicScales::tolerance(unit_float(random.next())))) return topic;
     }
     token.proposal.forget_pick();
     return draw_plainly(token, random.uniform());
@@ -149,6 +155,9 @@ class CellSampler {
   }
 
   std::array<Token, kLanes> tokens_{};
+  std::array<std::uint64_t, kLanes> bits_{};
+  std::array<float, kLanes> uniforms_{};
+  std::array<float, kLanes> tolerances_{};
   std::array<Lane*, kLanes> lanes_{};
   std::array<bool, 2048> busy_{};
   const Cell& cell_;

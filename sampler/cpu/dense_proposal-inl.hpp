@@ -28,9 +28,7 @@ class DenseProposal {
   void use(Scratch& scratch) { sums_.use(scratch.running_sums.data()); }
 
   HWY_INLINE static void prefetch(Rows& rows, const std::uint32_t* upcoming) {
-    constexpr std::size_t kCellsInLine = 32;
-    const Rows::Cell* cells = rows.cells(upcoming[kLookAhead / 2]);
-    for (std::size_t cell = 0; cell < rows.stride(); cell += kCellsInLine) __builtin_prefetch(cells + cell);
+    prefetch_lines(rows.cells(upcoming[kLookAhead / 2]), rows.stride() * sizeof(Rows::Cell) / kCacheLine);
   }
 
   HWY_INLINE void begin(std::uint32_t inner_row, Topic own, Rows& rows, OuterRow& outer,
@@ -56,7 +54,10 @@ class DenseProposal {
     });
   }
 
-  HWY_INLINE void scan() { sums_.scan(); }
+  HWY_INLINE void scan_and_pick(float uniform) {
+    sums_.scan();
+    pick(uniform);
+  }
   HWY_INLINE void pick(float uniform) { picked_ = sums_.find(uniform * sums_.total()); }
 
   /// The topic picked, or topic K if rounding ran past the end.

@@ -8,6 +8,20 @@
 
 namespace lyre::cpu {
 
+inline constexpr std::size_t kCacheLine = 64;
+
+/// Asks for at least this many cache lines, with few instructions when they are few.
+[[gnu::always_inline]] inline void prefetch_lines(const void* first, std::size_t lines) {
+  const char* const bytes = static_cast<const char*>(first);
+  __builtin_prefetch(bytes);
+  if (lines <= 1) return;
+  __builtin_prefetch(bytes + kCacheLine);
+  if (lines <= 2) return;
+  __builtin_prefetch(bytes + (2 * kCacheLine));
+  __builtin_prefetch(bytes + (3 * kCacheLine));
+  for (std::size_t line = 4; line < lines; ++line) __builtin_prefetch(bytes + (line * kCacheLine));
+}
+
 /// Aligns to cache lines, and asks for huge pages for large arrays: rows are read at random, and with
 /// small pages nearly every read would miss the TLB.
 template <typename T>
@@ -32,7 +46,6 @@ struct HugePageAllocator {
 
  private:
   static constexpr std::size_t kHugePage = std::size_t{2} << 20U;
-  static constexpr std::size_t kCacheLine = 64;
   static std::align_val_t alignment(std::size_t bytes) {
     return std::align_val_t{bytes >= kHugePage ? kHugePage : kCacheLine};
   }

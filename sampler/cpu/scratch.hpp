@@ -14,13 +14,13 @@ struct Scratch {
     running_sums.resize(entries);
     prior_running_sums.resize(entries);
     shared_entries.resize(entries);
-    shared_slots.resize(entries);
+    shared_masks.resize((entries / kBlock) + 4);
   }
 
   HugeVector<float> running_sums;
   HugeVector<float> prior_running_sums;
   HugeVector<SparseRows<std::uint16_t>::Entry> shared_entries;
-  HugeVector<std::uint32_t> shared_slots;
+  HugeVector<std::uint16_t> shared_masks;  ///< For each block of the row, which entries are shared.
 };
 
 }  // namespace lyre::cpu

@@ -10,6 +10,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 #include <utility>
 
@@ -47,8 +48,7 @@ class SparseProposal {
     __builtin_prefetch(&rows.header(upcoming[kLookAhead]));
     const Entry* entries = rows.entries(rows.header(upcoming[kLookAhead / 2]));
     // The same count for every row, because a loop of the row's own length would often be mispredicted.
-    const Entry* const end = entries + (rows.typical_blocks() * kBlock);
-    for (; entries != end; entries += kBlock) __builtin_prefetch(entries);
+    prefetch_lines(entries, rows.typical_blocks() * sizeof(Field) / 2);
   }
 
   HWY_INLINE void begin(std::uint32_t inner_row, Topic own, Rows& rows, const OuterRow& outer,
@@ -69,7 +69,10 @@ class SparseProposal {
     inner_mass_bound_ = header_->tokens * scales.largest_prior_weight();
   }
 
-  HWY_INLINE void scan() { sums_.scan(); }
+  HWY_INLINE void scan_and_pick(float uniform) {
+    sums_.scan();
+    pick(uniform);
+  }
   HWY_INLINE void pick(float uniform) {
     picked_ = sums_.find(uniform * (sums_.total() + prior_mass_ + inner_mass_bound_));
   }
@@ -116,8 +119,7 @@ class SparseProposal {
     const __m512i low_bits = _mm512_load_si512(filter.data());
     const __m512i high_bits = _mm512_load_si512(filter.data() + (filter.size() / 2));
     Entry* const kept = scratch_->shared_entries.data();
-    std::uint32_t* const kept_slots = scratch_->shared_slots.data();
-    __m512i slots = hn::Iota(hn::Full512<std::int32_t>(), 0).raw;
+    std::uint16_t* masks = scratch_->shared_masks.data();
     std::size_t count = 0;
     const Entry* const end = entries + header_->size;
     do {
@@ -125,10 +127,9 @@ class SparseProposal {
       const __m512i block = _mm512_load_si512(entries);
       const __m512i words = _mm512_permutex2var_epi32(low_bits, _mm512_srli_epi32(block, 5), high_bits);
       const __mmask16 shared = _mm512_test_epi32_mask(_mm512_rorv_epi32(words, block), _mm512_set1_epi32(1));
-      _mm512_storeu_si512(kept + count, _mm512_mask_compress_epi32(block, shared, block));
-      _mm512_storeu_si512(kept_slots + count, _mm512_mask_compress_epi32(slots, shared, slots));
-      count += std::popcount(unsigned{shared});
-      slots = _mm512_add_epi32(slots, _mm512_set1_epi32(kBlock));
+      _mm512_storeu_si512(kept + count, _mm512_maskz_compress_epi32(shared, block));
+      *masks++ = shared;
+      count += std::popcount(std::uint64_t{_cvtmask16_u32(shared)});
       entries += kBlock;
     } while (entries < end);
     hn::StoreU(hn::Set(Ints(), spare.topic), Ints(), reinterpret_cast<std::int32_t*>(kept + count));
@@ -140,8 +141,18 @@ class SparseProposal {
   void keep_shared_topics(const Entry* entries, const OuterRow::Filter& filter, Entry spare);
 #endif
 
+  /// Where a candidate is in the inner row.
   [[nodiscard]] HWY_INLINE std::uint32_t slot_of(std::uint32_t candidate) const {
-    return kFilters ? scratch_->shared_slots[candidate] : candidate;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+    for (std::uint32_t first = 0; kFilters; first += 64) {
+      std::uint64_t kept = 0;
+      std::memcpy(&kept, &scratch_->shared_masks[first / kBlock], sizeof(kept));
+      const auto count = static_cast<std::uint32_t>(std::popcount(kept));
+      if (candidate < count) return first + std::countr_zero(_pdep_u64(std::uint64_t{1} << candidate, kept));
+      candidate -= count;
+    }
+#endif
+    return candidate;
   }
 
   HWY_INLINE static void load(const Entry* entries, hn::Vec<Ints>& topics, hn::Vec<Ints>& counts) {
@@ -174,10 +185,12 @@ class SparseProposal {
       hn::Vec<Ints> counts;
       load(entries + first, topics, counts);
       const auto own = hn::RebindMask(Floats(), hn::Eq(topics, hn::Set(Ints(), own_)));
-      const auto others =
-          hn::Sub(hn::ConvertTo(Floats(), counts), hn::IfThenElseZero(own, hn::Set(Floats(), 1)));
-      const auto weights = hn::Sub(look_up(table, entries + first, std::make_index_sequence<kWidth>()),
-                                   hn::IfThenElseZero(own, hn::Set(Floats(), own_weight)));
+      const auto less_own = [&](hn::Vec<Floats> values, float amount) HWY_ATTR {
+        return hn::IfThenElse(own, hn::Sub(values, hn::Set(Floats(), amount)), values);
+      };
+      const auto others = less_own(hn::ConvertTo(Floats(), counts), 1);
+      const auto weights =
+          less_own(look_up(table, entries + first, std::make_index_sequence<kWidth>()), own_weight);
       return hn::MulAdd(others, weights, sum);
     });
   }

@@ -128,7 +128,7 @@ class SparseRows {
   void set_typical_blocks() {
     std::size_t entries = 0;
     for (const Header& header : headers_) entries += header.size;
-    typical_blocks_ = (entries * 9 / 8 / std::max<std::size_t>(headers_.size(), 1) / kBlock) + 1;
+    typical_blocks_ = (entries * 3 / 2 / std::max<std::size_t>(headers_.size(), 1) / kBlock) + 1;
   }
 
   void allocate(Header& header, std::size_t blocks) {

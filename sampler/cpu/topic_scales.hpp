@@ -56,12 +56,14 @@ class TopicScales {
   [[nodiscard]] const std::vector<double>& smoothing_by_group() const { return smoothing_by_group_; }
   [[nodiscard]] double smoothing() const { return smoothing_; }
 
-  /// Whether to accept a proposal for a token that is now in `current`; `uniform` is in [0, 1).
-  [[nodiscard]] bool accepts(Topic proposed, Topic current, float uniform) const {
+  /// How far n_k + V beta may exceed its floor, as a share, for a uniform draw from [0, 1) to accept it.
+  /// The half step keeps this finite, so that the topic that marks spare slots is never accepted.
+  static float tolerance(float uniform) { return (1 - uniform) / (uniform + 0x1p-25F); }
+
+  /// Whether to accept a proposal for a token that is now in topic `own`.
+  [[nodiscard]] bool accepts(Topic proposed, Topic own, float tolerance) const {
     const Scale& scale = scales_[proposed];
-    const auto excess = static_cast<float>(scale.excess - (proposed == current ? 1 : 0));
-    // Adding the smallest step keeps a uniform of 0 from accepting the topic that marks spare slots.
-    return (uniform + 0x1p-25F) * (1 + (excess * scale.bound)) <= 1;
+    return static_cast<float>(scale.excess - (proposed == own ? 1 : 0)) * scale.bound <= tolerance;
   }
 
   /// Moves a token, and says whether either bound should be renewed before the next proposals.

@@ -29,7 +29,7 @@ struct Trainer::Parts {
   Communicator* world;
   ModelOptions model;
   TrainOptions options;
-  CorpusScale corpus;
+  std::uint64_t tokens = 0;  ///< In the whole corpus.
 
   std::uint64_t iteration = 0;
   double train_seconds = 0;
@@ -69,9 +69,7 @@ Trainer::Trainer(Communicator& world, const Shard& shard, std::span<const std::u
       Parts{.world = &world,
             .model = model,
             .options = options,
-            .corpus = {.documents = world.allreduced<std::uint64_t>(shard.documents()),
-                       .words = frequencies.size(),
-                       .tokens = std::accumulate(frequencies.begin(), frequencies.end(), std::uint64_t{0})},
+            .tokens = std::accumulate(frequencies.begin(), frequencies.end(), std::uint64_t{0}),
             .iteration = state.iteration,
             .train_seconds = world.allreduced(state.train_seconds, Reduction::kMax),
             .priors = {.alpha = model.alpha.value_or(state.priors.alpha),
@@ -93,13 +91,15 @@ IterationReport Trainer::step(bool evaluate) {
   const std::uint64_t sent_before = parts.bytes_sent();
 
   ++parts.iteration;
+  const double tokens_per_word =
+      static_cast<double>(parts.tokens) / static_cast<double>(parts.plan.work.vocabulary_size);
   std::optional<CountSummary> counts;
   std::uint64_t nonzeros = 0;
   const double elapsed = seconds_for([&] {
     parts.placed.kernel->begin_sweep(
         {.seed = parts.options.seed,
          .iteration = parts.iteration,
-         .priors = sweep_priors(parts.options.init, parts.iteration, parts.priors, parts.corpus)});
+         .priors = sweep_priors(parts.options.init, parts.iteration, parts.priors, tokens_per_word)});
     parts.schedule->sweep();
     nonzeros = parts.schedule->nonzeros();
     const bool learn = learns_priors_after(parts.model, parts.iteration);
@@ -120,7 +120,7 @@ IterationReport Trainer::step(bool evaluate) {
 
   IterationReport report{.iteration = parts.iteration,
                          .train_seconds = parts.train_seconds,
-                         .tokens_per_second = static_cast<double>(parts.corpus.tokens) / longest[0],
+                         .tokens_per_second = static_cast<double>(parts.tokens) / longest[0],
                          .compute_seconds = longest[1],
                          .wait_seconds = longest[2],
                          .bytes_sent = sums[0],

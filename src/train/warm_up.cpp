@@ -24,36 +24,27 @@ Assignments starting_assignments(InitChoice init, const Shard& shard, std::uint3
   assignments.reserve(shard.tokens());
   for (std::size_t document = 0; document < shard.documents(); ++document) {
     Random random = start.keyed(shard.first_document + document);
-    const Random by_word = random.keyed(0);
+    const Random palette = random.keyed(0);
     const std::uint64_t choices = starting_topics(shard.length(document));
-    for (const WordId word : shard.document(document)) {
+    for (std::size_t token = 0; token < shard.length(document); ++token) {
       const std::uint64_t bits =
-          init == InitChoice::kUniform ? random.next() : random.at(by_word.at(word) % choices);
+          init == InitChoice::kUniform ? random.next() : palette.at(random.below(choices));
       assignments.push_back(static_cast<Topic>(bits % topics));
     }
   }
   return assignments;
 }
 
-// Under small priors a token can hardly move to a topic where its word or document is absent, and the first
-// accidents freeze in. So the priors start on the scale of the counts that they are added to, and shrink by
-// the same factor in each iteration.
-Priors sweep_priors(InitChoice init, std::uint64_t iteration, const Priors& stated,
-                    const CorpusScale& corpus) {
-  if (init == InitChoice::kUniform || iteration > kWarmUpIterations || corpus.tokens == 0) return stated;
-  constexpr double kShareOfCounts = 0.4;
-  constexpr double kMostAlphaFactor = 3;  // More makes rows longer, and no better.
-
-  const double smoothing_tokens = kShareOfCounts * static_cast<double>(corpus.tokens);
-  const double first_beta = smoothing_tokens / stated.topics() / static_cast<double>(corpus.words);
-  const double first_alpha_sum = smoothing_tokens / static_cast<double>(corpus.documents);
+// Under a small beta a token can hardly move to a topic that lacks its word, and the first accidents freeze
+// in. So beta starts on the scale of the counts that it is added to, and shrinks by the same factor in each
+// iteration. Easing alpha as well made rows longer and the model no better.
+Priors sweep_priors(InitChoice init, std::uint64_t iteration, const Priors& stated, double tokens_per_word) {
+  if (init == InitChoice::kUniform || iteration > kWarmUpIterations) return stated;
+  constexpr double kShareOfMeanCount = 0.4;
+  const double first_beta = std::min(kShareOfMeanCount * tokens_per_word / stated.topics(), kMaxPrior);
   const double still_to_go = static_cast<double>(kWarmUpIterations + 1 - iteration) / kWarmUpIterations;
-
   Priors eased = stated;
-  eased.beta *= std::pow(std::max(std::min(first_beta, kMaxPrior) / stated.beta, 1.0), still_to_go);
-  const double alpha_factor =
-      std::pow(std::clamp(first_alpha_sum / stated.alpha_sum(), 1.0, kMostAlphaFactor), still_to_go);
-  for (double& alpha : eased.alpha) alpha = std::min(alpha * alpha_factor, kMaxPrior);
+  eased.beta *= std::pow(std::max(first_beta / stated.beta, 1.0), still_to_go);
   return eased;
 }
 

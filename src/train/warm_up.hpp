@@ -8,22 +8,14 @@
 
 namespace lyre {
 
-/// Under `init: auto`, the iterations that sample with eased priors.
+/// Under `init: auto`, the iterations that sample with an eased beta.
 inline constexpr std::uint64_t kWarmUpIterations = 40;
-
-/// The size of the whole corpus, which sets how far the priors are eased.
-struct CorpusScale {
-  std::uint64_t documents = 0;
-  std::uint64_t words = 0;
-  std::uint64_t tokens = 0;
-};
 
 /// The topics that a chain starts from. They depend on a document's place in the corpus, not on its rank.
 Assignments starting_assignments(InitChoice init, const Shard& shard, std::uint32_t topics,
                                  std::uint64_t seed);
 
 /// The priors that an iteration, counted from 1, samples with. After the warm-up they are `stated`.
-Priors sweep_priors(InitChoice init, std::uint64_t iteration, const Priors& stated,
-                    const CorpusScale& corpus);
+Priors sweep_priors(InitChoice init, std::uint64_t iteration, const Priors& stated, double tokens_per_word);
 
 }  // namespace lyre

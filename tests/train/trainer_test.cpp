@@ -231,21 +231,19 @@ TEST_CASE("the start does not depend on the number of ranks", "[ranks]") {
   }
 }
 
-TEST_CASE("the warm-up only ever raises the priors, and ends at the stated ones") {
+TEST_CASE("the warm-up only ever raises beta, and ends at the stated priors") {
   const Priors stated{.alpha = {0.1, 0.3}, .beta = 0.01};
-  const CorpusScale large{.documents = 1000, .words = 500, .tokens = 100'000};
-  Priors previous = sweep_priors(InitChoice::kAuto, 1, stated, large);
+  Priors previous = sweep_priors(InitChoice::kAuto, 1, stated, 200);
   CHECK(previous.beta == Approx(40));
-  CHECK(previous.alpha[1] == Approx(0.9));
   for (std::uint64_t iteration = 2; iteration <= kWarmUpIterations + 1; ++iteration) {
-    const Priors eased = sweep_priors(InitChoice::kAuto, iteration, stated, large);
+    const Priors eased = sweep_priors(InitChoice::kAuto, iteration, stated, 200);
     CHECK(eased.beta < previous.beta);
-    CHECK(eased.alpha[0] < previous.alpha[0]);
+    CHECK(eased.alpha == stated.alpha);
     previous = eased;
   }
   CHECK(previous == stated);
-  CHECK(sweep_priors(InitChoice::kUniform, 1, stated, large) == stated);
-  CHECK(sweep_priors(InitChoice::kAuto, 1, stated, {.documents = 90, .words = 5000, .tokens = 90}) == stated);
+  CHECK(sweep_priors(InitChoice::kUniform, 1, stated, 200) == stated);
+  CHECK(sweep_priors(InitChoice::kAuto, 1, stated, 0.02) == stated);
 }
 
 TEST_CASE("the report counts time and bytes", "[ranks]") {
