@@ -9,7 +9,9 @@ from bench.trial import Point, Trial, run
 
 def curve(trial: Trial, home: Path, iterations: int) -> list[Point]:
     java = home / "bin" / "java"
-    classes = os.pathsep.join(str(home / part) for part in ("class", "lib/*", "dist/*"))
+    classes = os.pathsep.join(
+        str(home / part) for part in ("class", "dist/mallet.jar", "lib/mallet-deps.jar")
+    )
     stops = sorted({max(1, iterations * quarter // 4) for quarter in (1, 2, 3, 4)})
     output = run(
         [

@@ -6,9 +6,14 @@
 
 #include "comm/communicator.hpp"
 #include "core/shard.hpp"
-#include "train/warm_up.hpp"
 
 namespace lyre {
+
+struct CorpusScale {
+  std::uint64_t documents = 0;
+  std::uint64_t words = 0;
+  std::uint64_t tokens = 0;
+};
 
 /// Words of about the same frequency. The last two fields are a mean over them.
 struct WordClass {

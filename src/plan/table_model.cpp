@@ -5,6 +5,7 @@
 
 #include "core/count_rows.hpp"
 #include "train/learned_priors.hpp"
+#include "train/warm_up.hpp"
 
 namespace lyre {
 namespace {
@@ -41,7 +42,9 @@ TableModel::TableModel(const CorpusProfile& corpus, const ModelOptions& model, I
       uniform_start_(init == InitChoice::kUniform),
       unseen_(unseen),
       short_count_(((CountRows::kMoreFollows >> CountRows(model.topics).topic_bits()) + 1) >> 1U) {
-  const Priors priors = sweep_priors(init, 1, starting_priors(model), corpus.scale);
+  const double tokens_per_word =
+      static_cast<double>(corpus.scale.tokens) / static_cast<double>(corpus.scale.words);
+  const Priors priors = sweep_priors(init, 1, starting_priors(model), tokens_per_word);
   prior_tokens_ = topics_ * priors.beta;
   prior_length_ = priors.alpha_sum();
 }
