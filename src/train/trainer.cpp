@@ -52,6 +52,7 @@ struct Trainer::Parts {
 
 Trainer::Trainer(Communicator& world, const Shard& shard, std::span<const std::uint64_t> frequencies,
                  const ModelOptions& model, const TrainOptions& options, std::optional<ChainState> resumed) {
+  const int threads = choose_threads(world, options.threads);
   ChainState state;
   world.agree([&] {
     check_trainable(shard, frequencies, model, options);
@@ -60,8 +61,9 @@ Trainer::Trainer(Communicator& world, const Shard& shard, std::span<const std::u
       state = std::move(*resumed);
     } else {
       state.priors = starting_priors(model);
-      state.train_seconds = seconds_for(
-          [&] { state.assignments = starting_assignments(options.init, shard, model.topics, options.seed); });
+      state.train_seconds = seconds_for([&] {
+        state.assignments = starting_assignments(options.init, shard, model.topics, options.seed, threads);
+      });
     }
   });
 

@@ -13,7 +13,7 @@ inline constexpr std::uint64_t kWarmUpIterations = 40;
 
 /// The topics that a chain starts from. They depend on a document's place in the corpus, not on its rank.
 Assignments starting_assignments(InitChoice init, const Shard& shard, std::uint32_t topics,
-                                 std::uint64_t seed);
+                                 std::uint64_t seed, int threads = 1);
 
 /// The priors that an iteration, counted from 1, samples with. After the warm-up they are `stated`.
 Priors sweep_priors(InitChoice init, std::uint64_t iteration, const Priors& stated, double tokens_per_word);
