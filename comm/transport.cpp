@@ -26,7 +26,7 @@ constexpr int kRollCallTag = 32767;  // The largest that MPI guarantees.
 constexpr int kLargestTag = kRollCallTag - 1;
 
 // A nap is a share of the time for which nothing has moved: short waits stay short, long ones cost no CPU.
-constexpr microseconds kWaiterSpins{500};
+constexpr microseconds kWaiterSpins{2000};
 constexpr int kWaiterNapShare = 32;
 constexpr int kPollerNapShare = 4;
 constexpr microseconds kShortestPollerNap{100};

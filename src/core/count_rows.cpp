@@ -19,9 +19,16 @@ CountRows CountRows::zeros(std::uint32_t topics, std::size_t rows) {
 }
 
 std::uint64_t CountRows::nonzeros() const {
-  std::uint64_t last_units = 0;
-  for (const Unit unit : units_) last_units += unit < kMoreFollows ? 1 : 0;
-  return last_units;
+  // Sums as narrow as the units take a quarter of the vector instructions.
+  constexpr std::size_t kBlock = 1U << kUnitBits;
+  std::uint64_t entries = units_.size();
+  for (std::size_t first = 0; first < units_.size(); first += kBlock) {
+    Unit continued = 0;
+    for (const Unit unit : units().subspan(first, std::min(kBlock, units_.size() - first)))
+      continued += unit >> kUnitBits;
+    entries -= continued;
+  }
+  return entries;
 }
 
 bool CountRows::well_formed() const {
@@ -49,11 +56,16 @@ bool CountRows::well_formed() const {
 }
 
 void CountRows::append(const CountRows& source, std::size_t first, std::size_t last) {
-  const std::uint64_t begin = source.offsets_[first];
-  const std::uint64_t shift = units_.size() - begin;
-  const std::span<const Unit> copied = source.units().subspan(begin, source.offsets_[last] - begin);
-  units_.insert(units_.end(), copied.begin(), copied.end());
-  for (std::size_t row = first; row < last; ++row) offsets_.push_back(source.offsets_[row + 1] + shift);
+  append(source.offsets().subspan(first, last - first + 1), source.units_.data() + source.offsets_[first]);
+}
+
+void CountRows::append(std::span<const std::uint64_t> offsets, const Unit* units) {
+  const std::uint64_t shift = units_.size() - offsets.front();
+  units_.insert(units_.end(), units, units + (offsets.back() - offsets.front()));
+  for (auto end = offsets_.insert(offsets_.end(), offsets.begin() + 1, offsets.end()); end != offsets_.end();
+       ++end) {
+    *end += shift;
+  }
 }
 
 void CountRows::append_sum(const CountRows& left, std::size_t left_row, const CountRows& right,

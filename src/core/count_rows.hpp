@@ -77,6 +77,8 @@ class CountRows {
 
   /// Copies rows [first, last) of `source` to the end.
   void append(const CountRows& source, std::size_t first, std::size_t last);
+  /// Likewise for rows that lie elsewhere: `units` starts at the first of `offsets` and ends at the last.
+  void append(std::span<const std::uint64_t> offsets, const Unit* units);
   /// Writes left[left_row] + sign * right[right_row] as a new row.
   void append_sum(const CountRows& left, std::size_t left_row, const CountRows& right, std::size_t right_row,
                   Count sign = 1);

@@ -26,12 +26,15 @@ class RttSchedule final : public Schedule {
     const std::size_t slices = table_.slices.size();
     nonzeros_ = 0;
     for (std::size_t batch = 0; batch < batches; ++batch) {
+      const std::size_t slice = batch % slices;
+      // A GPU is kept busy with this batch and the next, while rows are copied and sent.
+      const bool runs_ahead = slices > 1 && context_.plan->overlap && context_.kernel->runs_ahead();
+      if (runs_ahead) start(batch);
       // Sent here and not straight after sampling, so that the totals, and whatever the trainer exchanges
       // between sweeps, do not queue behind it on the wire.
       send_sampled();
-      const std::size_t slice = batch % slices;
+      if (runs_ahead && (batch + 1) % batches_in_round != 0) start(batch + 1);
       receive(slice);
-      if ((batch + 1) % batches_in_round != 0) run_ahead(batch);
       context_.kernel->sample(batch, table_.slices[slice], totals_.local());
       sampled_ = slice;
       if (batch + slices >= batches) nonzeros_ += table_.slices[slice].nonzeros();
@@ -53,14 +56,10 @@ class RttSchedule final : public Schedule {
   void visit_owned_rows(const RowVisitor& visit) const override { table_.for_each_slice(visit); }
 
  private:
-  /// Keeps a GPU busy with the next batch while this one's rows are copied and sent.
-  void run_ahead(std::size_t batch) {
-    const std::size_t slices = table_.slices.size();
-    if (slices == 1 || !context_.plan->overlap || !context_.kernel->runs_ahead()) return;
-    for (const std::size_t next : {batch, batch + 1}) {
-      receive(next % slices);
-      context_.kernel->start(next, table_.slices[next % slices], totals_.local());
-    }
+  void start(std::size_t batch) {
+    const std::size_t slice = batch % table_.slices.size();
+    receive(slice);
+    context_.kernel->start(batch, table_.slices[slice], totals_.local());
   }
 
   void send_sampled() {

@@ -288,15 +288,16 @@ __device__ void draw_item(const DrawArguments& arguments, const Item& item, cons
   }
 }
 
-/// Narrow entries mean few topics and small blocks, of which more fit with fewer registers each.
-#if __CUDA_ARCH__ >= 800
-constexpr int kNarrowBlocks = 5;
+// Narrow entries mean few topics and small blocks, of which more fit with fewer registers each. 64 is the
+// most that a block of 1,024 threads can have.
+#if CUDART_VERSION >= 12040
+#define LYRE_DRAW_REGISTERS(count_bits) __maxnreg__((count_bits) < 16 ? 48 : 64)
 #else
-constexpr int kNarrowBlocks = 4;
+#define LYRE_DRAW_REGISTERS(count_bits) __launch_bounds__(1024)
 #endif
 
 template <unsigned kCountBits, bool kShared>
-__global__ void __launch_bounds__(kCountBits < 16 ? 256 : 1024, kCountBits < 16 ? kNarrowBlocks : 1)
+__global__ void LYRE_DRAW_REGISTERS(kCountBits)
     draw_topics_kernel(const __grid_constant__ DrawArguments arguments) {
   extern __shared__ float draw_memory[];
   __shared__ std::uint32_t next_index;
@@ -319,20 +320,24 @@ __global__ void __launch_bounds__(kCountBits < 16 ? 256 : 1024, kCountBits < 16 
   }
 }
 
+/// Small blocks waste least on rare words, but each needs its own dense row.
+unsigned threads_to_draw(std::uint32_t topics) {
+  if (topics <= 256) return 64;
+  return topics <= 2048 ? 128 : threads_for_row(topics, 256, 40);
+}
+
 }  // namespace
 
 void draw_topics(const Launcher& launcher, const TopicsView& topics, const ChunkView& chunk,
                  const TileView& tile, const RowsView& rows, Random random) {
-  const unsigned threads = topics.count <= 256    ? 64
-                           : topics.count <= 2048 ? 128
-                                                  : threads_for_row(topics.count, 256, 40);
-  const std::uint32_t most_spans = threads == 64 ? 256 : 512;
+  const unsigned threads = threads_to_draw(topics.count);
+  const std::uint32_t most_spans = std::min(4 * threads, 512U);
   const bool shared = launcher.scratch_blocks == 0;
   const std::size_t shared_bytes =
       (shared ? topics.count * sizeof(float) : 0) + (most_spans * (sizeof(float) + sizeof(Topic)));
   auto* kernel = shared ? draw_topics_kernel<16, true> : draw_topics_kernel<16, false>;
-  if (chunk.entries.narrow)
-    kernel = chunk.entries.count_bits == 6 ? draw_topics_kernel<6, true> : draw_topics_kernel<4, true>;
+  if (chunk.entries.count_bits == 6) kernel = draw_topics_kernel<6, true>;
+  if (chunk.entries.count_bits == 4) kernel = draw_topics_kernel<4, true>;
   launch_resident(
       kernel, launcher, tile.item_count, threads, shared_bytes,
       DrawArguments{topics, chunk, tile, rows, random, random.keyed(1), most_spans, launcher.scratch});

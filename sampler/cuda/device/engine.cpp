@@ -49,7 +49,6 @@ void Engine::begin_sweep(const Sweep& sweep) {
 }
 
 void Engine::sample(std::size_t first_band, std::span<const RowsView> rows) {
-  refresh_topics(launcher_.stream, topics_);
   for (std::size_t index = 0; index < plan_->chunks.size(); ++index) {
     const DocumentId first_document = work_->shard->first_document + plan_->chunks[index].first_document;
     const auto sample_tile = [&](const ChunkView& chunk, const Tile& extent, const TileView& tile) {

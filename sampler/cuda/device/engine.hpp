@@ -26,7 +26,8 @@ class Engine {
 
   void begin_sweep(const Sweep& sweep);
 
-  /// Resamples the tokens of consecutive bands; `rows` has a view for each.
+  /// Resamples the tokens of consecutive bands; `rows` has a view for each. New priors or totals need
+  /// refresh_topics() first.
   void sample(std::size_t first_band, std::span<const RowsView> rows);
   /// Adds every token to the rows of all the bands, and to the totals.
   void count(std::span<const RowsView> rows);

@@ -33,6 +33,7 @@ class GpuTable final : public ResidentTable {
 
   void sweep() override {
     select(device_);
+    refresh_topics(engine_->streams().compute.get(), engine_->topics());
     engine_->sample(0, bands_);
     nonzeros_ = engine_->finish();
   }

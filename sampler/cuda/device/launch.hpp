@@ -122,8 +122,8 @@ enum class RowUpdate : std::uint8_t { kAddTokens, kApplyMoves };
 void update_rows(const Launcher& launcher, const TopicsView& topics, const TileView& tile,
                  const RowsView& rows, RowUpdate update);
 
-/// Also sets `totals`, unless that is null.
-void unpack_rows(cudaStream_t stream, const PackedView& packed, const RowsView& rows, std::int64_t* totals);
+void unpack_rows(cudaStream_t stream, const TopicsView& topics, const PackedView& packed,
+                 const RowsView& rows, bool take_totals);
 void pack_rows(cudaStream_t stream, const TopicsView& topics, const RowsView& rows, const PackedView& packed);
 
 void add_documents_to_histogram(const Launcher& launcher, const TopicsView& topics, const ChunkView& chunk,

@@ -49,14 +49,18 @@ __device__ void copy_row(const Unit* from, Unit* to, std::uint32_t length) {
     to[unit] = from[unit];
 }
 
-__global__ void unpack_rows_kernel(PackedView packed, RowsView rows, std::int64_t* totals) {
-  if (totals != nullptr && flat_thread() < packed.topics)
-    totals[flat_thread()] = packed.totals()[flat_thread()];
+__global__ void unpack_rows_kernel(TopicsView topics, PackedView packed, RowsView rows, bool take_totals) {
+  if (take_totals && flat_thread() < topics.count)
+    topics.totals[flat_thread()] = packed.totals()[flat_thread()];
   const std::uint64_t row = flat_thread() / kLanesForRow;
   if (row >= rows.count) return;
-  const auto length = static_cast<std::uint32_t>(packed.offsets()[row + 1] - packed.offsets()[row]);
-  copy_row(packed.units + (packed.offsets()[row] - packed.offsets()[0]), rows.units + rows.starts[row],
-           length);
+  const std::uint64_t* const offsets = packed.offsets();
+  auto length = static_cast<std::uint32_t>(offsets[row + 1] - offsets[row]);
+  if (length > rows.starts[row + 1] - rows.starts[row]) {
+    topics.counters->row_overflowed = 1;
+    length = 0;
+  }
+  copy_row(packed.units + (offsets[row] - offsets[0]), rows.units + rows.starts[row], length);
   if (threadIdx.x % kLanesForRow == 0) rows.lengths[row] = length;
 }
 
@@ -107,9 +111,10 @@ void gather_topics(cudaStream_t stream, const ChunkView& chunk, const TileView& 
   launch_flat(gather_topics_kernel, stream, tile.tokens, chunk, tile);
 }
 
-void unpack_rows(cudaStream_t stream, const PackedView& packed, const RowsView& rows, std::int64_t* totals) {
-  launch_flat(unpack_rows_kernel, stream, (std::uint64_t{rows.count} * kLanesForRow) + packed.topics, packed,
-              rows, totals);
+void unpack_rows(cudaStream_t stream, const TopicsView& topics, const PackedView& packed,
+                 const RowsView& rows, bool take_totals) {
+  launch_flat(unpack_rows_kernel, stream, (std::uint64_t{rows.count} * kLanesForRow) + topics.count, topics,
+              packed, rows, take_totals);
 }
 
 void pack_rows(cudaStream_t stream, const TopicsView& topics, const RowsView& rows,

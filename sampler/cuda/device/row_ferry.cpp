@@ -7,21 +7,8 @@
 #include "lyre/error.hpp"
 
 namespace lyre::gpu {
-namespace {
 
-void require_room(bool rows_fit) {
-  if (!rows_fit) throw Error("a word's row holds more tokens than the corpus has of that word");
-}
-
-bool fit_their_slots(std::span<const std::uint64_t> offsets, const std::uint64_t* starts) {
-  std::uint64_t spare = 0;  // A row that is too long wraps around, and sets the top bit.
-  for (std::size_t row = 0; row + 1 < offsets.size(); ++row) {
-    spare |= (starts[row + 1] - starts[row]) - (offsets[row + 1] - offsets[row]);
-  }
-  return spare >> 63U == 0;
-}
-
-}  // namespace
+constexpr const char* kRowTooLong = "a word's row holds more tokens than the corpus has of that word";
 
 RowFerry::RowFerry(const Work& work, const Plan& plan, std::span<const std::uint64_t> frequencies,
                    Engine& engine)
@@ -48,16 +35,21 @@ void RowFerry::start(std::size_t batch, const CountRows& rows, const TopicTotals
 void RowFerry::sample(std::size_t batch, CountRows& rows, TopicTotals& totals) {
   const std::size_t first = first_band(batch);
   const std::size_t last = first_band(batch + 1);
-  std::vector<std::uint64_t> offsets{0};
-  std::vector<Unit> units;
-  offsets.reserve(rows.rows() + 1);
-  if (last - first > 1) units.reserve(rows.units().size() + (rows.units().size() / 8));
+  if (first + 1 == last) {
+    // The rows' memory is free for the result as soon as they are sent.
+    send(first, rows, totals);
+    rows.clear();
+    receive(rows, totals);
+    return;
+  }
+  CountRows sampled(rows.topics());
+  sampled.reserve(rows.rows(), rows.units().size() + (rows.units().size() / 8));
   for (std::size_t band = first; band < last; ++band) {
     send(band, rows, totals);
     if (band + 1 < last) send(band + 1, rows, totals);
-    receive(offsets, units, totals);
+    receive(sampled, totals);
   }
-  rows = CountRows(rows.topics(), std::move(offsets), std::move(units));
+  rows = std::move(sampled);
 }
 
 std::size_t RowFerry::first_band(std::size_t batch) const {
@@ -71,7 +63,7 @@ void RowFerry::send(std::size_t band, const CountRows& rows, const TopicTotals& 
   const Band& extent = plan_->bands[band];
   const std::span<const std::uint64_t> offsets = rows.offsets().subspan(extent.first_row, extent.rows + 1);
   const std::span<const Unit> units = rows.units().subspan(offsets.front(), offsets.back() - offsets.front());
-  require_room(fit_their_slots(offsets, starts_[band].data()));
+  if (units.size() > extent.units) throw Error(kRowTooLong);
 
   Buffer& buffer = buffers_.at(trips_++ % buffers_.size());
   const PackedView on_host{
@@ -93,7 +85,9 @@ void RowFerry::send(std::size_t band, const CountRows& rows, const TopicTotals& 
                       .units = slots_};
   buffer.arrived.hold_back(compute);
   // Behind another band, the totals on the card are newer than the caller's.
-  unpack_rows(compute.get(), on_card, view, under_way_.empty() ? engine_->topics().totals : nullptr);
+  const bool take_totals = under_way_.empty();
+  unpack_rows(compute.get(), engine_->topics(), on_card, view, take_totals);
+  if (take_totals) refresh_topics(compute.get(), engine_->topics());
   engine_->sample(band, {&view, 1});
   pack_rows(compute.get(), engine_->topics(), view, on_card);
   buffer.packed.mark(compute);
@@ -107,22 +101,20 @@ void RowFerry::send(std::size_t band, const CountRows& rows, const TopicTotals& 
   under_way_.push_back({.band = band, .buffer = &buffer});
 }
 
-void RowFerry::receive(std::vector<std::uint64_t>& offsets, std::vector<Unit>& units, TopicTotals& totals) {
+void RowFerry::receive(CountRows& rows, TopicTotals& totals) {
   const auto [band, buffer] = under_way_.front();
   under_way_.pop_front();
   buffer->returned.wait();
   const PackedView on_host{
       .topics = plan_->topics, .header = buffer->host_header.data(), .units = buffer->host_units.data()};
-  require_room(on_host.overflowed() == 0);
-  const std::span<const std::uint64_t> ends(on_host.offsets() + 1, plan_->bands[band].rows);
-  if (const std::uint64_t here = buffer->units_expected; ends.back() > here) {
-    stragglers_.copy(buffer->units + here, on_host.units + here, ends.back() - here);
+  if (on_host.overflowed() != 0) throw Error(kRowTooLong);
+  const std::span<const std::uint64_t> offsets(on_host.offsets(), plan_->bands[band].rows + 1);
+  if (const std::uint64_t here = buffer->units_expected; offsets.back() > here) {
+    stragglers_.copy(buffer->units + here, on_host.units + here, offsets.back() - here);
     stragglers_.finish();
   }
   std::copy_n(on_host.totals(), totals.size(), totals.begin());
-  const auto added = offsets.insert(offsets.end(), ends.begin(), ends.end());
-  if (!units.empty()) std::for_each(added, offsets.end(), [&](std::uint64_t& end) { end += units.size(); });
-  units.insert(units.end(), on_host.units, on_host.units + ends.back());
+  rows.append(offsets, on_host.units);
 }
 
 }  // namespace lyre::gpu

@@ -46,7 +46,7 @@ class RowFerry {
   /// Does nothing if the band is under way.
   void send(std::size_t band, const CountRows& rows, const TopicTotals& totals);
   /// Adds the rows of the earliest band that is under way.
-  void receive(std::vector<std::uint64_t>& offsets, std::vector<Unit>& units, TopicTotals& totals);
+  void receive(CountRows& rows, TopicTotals& totals);
 
   const Plan* plan_;
   Engine* engine_;
