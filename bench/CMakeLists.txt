@@ -6,3 +6,10 @@ add_executable(bench_collectives EXCLUDE_FROM_ALL collectives_bench.cpp)
 target_link_libraries(bench_collectives PRIVATE lyre_comm)
 
 add_custom_target(benchmarks DEPENDS bench_kernel bench_collectives)
+
+if(CMAKE_CUDA_COMPILER_LOADED)
+  find_package(CUDAToolkit REQUIRED)
+  add_executable(bench_gpu_bandwidth EXCLUDE_FROM_ALL gpu_bandwidth.cpp)
+  target_link_libraries(bench_gpu_bandwidth PRIVATE lyre_cuda CUDA::cudart_static)
+  add_dependencies(benchmarks bench_gpu_bandwidth)
+endif()

@@ -108,7 +108,7 @@ CudaOptions options_for(bool lone_rank, std::uint64_t budget = 0, std::uint32_t 
   return {.memory_budget = budget, .lone_rank = lone_rank, .frequencies = {}, .steps = steps};
 }
 
-TEST_CASE("a GPU's counts equal a recount, and do not depend on where the table is", "[.gpu]") {
+TEST_CASE("a GPU's counts equal a recount, and do not depend on where the table is", "[.gpu][every_kernel]") {
   require_gpu();
   const std::uint32_t topics = GENERATE(1, 7, 100, 1024, 4096, 4097, 20'000, 65'535);
   CAPTURE(topics);
