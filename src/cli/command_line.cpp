@@ -30,7 +30,7 @@ CLI::Option* declare(CLI::App& app, const Argument& argument, std::vector<std::s
 
 /// Values are read by the config's rules, so that -1 is no whole number and 1e9 is one.
 template <typename Read>
-CLI::Option* declare_scalar(CLI::App& app, const Argument& argument, Read read) {
+CLI::Option* declare_scalar(CLI::App& app, const Argument& argument, const Read& read) {
   const auto callback = [read, name = argument.name](const CLI::results_t& results) {
     try {
       read(config::Value{results.front()});

@@ -22,7 +22,7 @@ auto& section_of(auto& config, auto Config::* /*field*/) { return config; }
 
 /// A key that keeps a value of some kind in one field.
 template <typename Section, typename T, typename Kind>
-Key key(std::string_view name, T Section::* field, Kind kind) {
+Key key(std::string_view name, T Section::* field, const Kind& kind) {
   return {name,
           [=](Config& config, const Value& value) {
             section_of(config, field).*field = static_cast<T>(kind.read(value));

@@ -76,7 +76,7 @@ Parser open_csv(std::string_view head, const Source& source) {
   const ColumnRoles roles = choose_columns(header->columns, source.options, header->row);
 
   Parser parser{.parse = RowReader{header->delimiter, header->columns, roles},
-                .header_lines = count_lines({head.data(), header->row.data() + header->row.size()}),
+                .header_lines = count_lines(head.substr(0, header->row.end() - head.begin())),
                 .notes = {roles.note},
                 .text_columns = roles.text_names};
   parser.cutter = [delimiter = header->delimiter](std::string_view text) {

@@ -10,7 +10,7 @@ namespace {
 
 /// read(line, sink) gets each line that is not blank, trimmed, and returns whether it was a document.
 template <typename Read>
-Parser line_parser(Read read) {
+Parser line_parser(const Read& read) {
   return {[read](std::string_view text, Sink& sink) {
     while (!text.empty()) {
       const std::string_view line = trimmed(take_line(text));

@@ -12,8 +12,9 @@ namespace lyre::corpus {
 std::optional<double> real_number(std::string_view field) {
   if (field.starts_with('+')) field.remove_prefix(1);
   double number = 0;
-  const char* end = field.data() + field.size();
-  const auto [stop, error] = std::from_chars(field.data(), end, number);
+  const char* start = field.data();
+  const char* end = start + field.size();
+  const auto [stop, error] = std::from_chars(start, end, number);
   if (error != std::errc() || stop != end || !std::isfinite(number)) return std::nullopt;
   return number;
 }

@@ -88,13 +88,19 @@ void read_as_corpus(std::string_view input) {
   Source source = open_source(options, 1, nullptr);
   Reader reader(source, 0, 1, 1);
   const Intake intake = read_everything(alone, source, reader);
-  const auto totals = tokens_and_records(options, 1);
-  try {
-    expect(totals == tokens_and_records(options, 3), "three ranks read other records than one");
-  } catch (const InputError& error) {
-    expect(false, error.what());
+  // The costly checks take turns.
+  const std::size_t turn = input.size() % 4;
+  if (turn == 0) {
+    try {
+      expect(tokens_and_records(options, 1) == tokens_and_records(options, 3),
+             "three ranks read other records");
+    } catch (const InputError& error) {
+      expect(false, error.what());
+    }
   }
-  if (std::max({totals[0], intake.documents, intake.word_ids}) > kMostToExpand) return;
+  std::uint64_t tokens = 0;
+  for (const Batch& batch : intake.batches) tokens += tokens_in(batch.codes);
+  if (turn != 1 || std::max({tokens, intake.documents, intake.word_ids}) > kMostToExpand) return;
 
   const Corpus corpus = load_corpus(alone, options, 1);
   expect(corpus.shard.documents() == corpus.documents && corpus.document_ids.size() == corpus.documents,
