@@ -24,7 +24,7 @@ where wherever why how however therefore thus hence
 be am is are was were been being have has had having do does did doing done can cannot could may might must
 shall should will would ought get gets got getting let say says said
 not yes very too also just only even still already again ever never always often sometimes now here there
-quite rather really almost perhaps maybe well like once instead otherwise anyway indeed etc e.g i.e
+quite rather really almost perhaps maybe well like once instead otherwise anyway indeed etc e.g i.e re
 's 'm 're 've 'll 'd isn't aren't wasn't weren't haven't hasn't hadn't don't doesn't didn't can't couldn't
 won't wouldn't shan't shouldn't mustn't ain't)"},
     StopList{"de", R"(
