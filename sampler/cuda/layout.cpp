@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/random.hpp"
+
 namespace lyre::gpu {
 namespace {
 
@@ -23,13 +25,14 @@ void put_large_first(const Plan& plan, std::span<Item> items) {
   });
 }
 
-void schedule_recounts(const Plan& plan, const Chunk& chunk, std::span<Tile> tiles) {
-  // Somewhat under an even share, since tiles are only roughly equal.
-  const std::uint64_t interval = chunk.tokens * 4 / 5 / plan.recounts;
-  std::uint64_t due = 0;
+void schedule_recounts(const Plan& plan, const Work& work, std::uint32_t round, std::span<Tile> tiles) {
+  const auto in_round = [&](const Band& band) { return work.batches[band.batch].round == round; };
+  const std::size_t passes = std::ranges::count_if(plan.bands, in_round) * plan.steps;
+  const std::size_t interval = std::max<std::size_t>(1, passes / plan.recounts);
+  std::size_t due = 0;
   for (Tile& tile : tiles) {
-    tile.recounts = tile.first_token >= due;
-    if (tile.recounts) due = tile.first_token + interval;
+    tile.recounts = tile.pass >= due;
+    if (tile.recounts) due = tile.pass + interval;
   }
 }
 
@@ -40,7 +43,7 @@ void deal_tokens(const Shard& shard, std::span<const std::size_t> order, unsigne
                  std::uint32_t steps, Visit visit) {
   for (std::size_t document = 0; document < order.size(); ++document) {
     auto record = static_cast<TokenRecord>(document << index_bits);
-    auto step = static_cast<std::uint32_t>(document % steps);
+    auto step = static_cast<std::uint32_t>(scramble(order[document]) % steps);
     for (const WordId word : shard.document(order[document])) {
       visit(word, step, record++);
       step = step + 1 == steps ? 0 : step + 1;
@@ -48,16 +51,24 @@ void deal_tokens(const Shard& shard, std::span<const std::size_t> order, unsigne
   }
 }
 
-void lay_out_documents(const Shard& shard, const Plan& plan, std::span<const std::size_t> order,
-                       std::span<const Topic> start, ChunkLayout& layout) {
+void lay_out_documents(const Work& work, const Plan& plan, const Chunk& chunk,
+                       std::span<const std::size_t> order, std::span<const Topic> start,
+                       ChunkLayout& layout) {
+  const Shard& shard = *work.shard;
+  std::vector<std::uint32_t> first_tokens;
+  layout.assignments.reserve(chunk.tokens);
+  for (std::size_t index = 0; index < chunk.documents; ++index) {
+    const std::size_t document = chunk.first_document + (index * work.rounds);
+    const std::span<const Topic> topics = start.subspan(shard.offsets[document], shard.length(document));
+    first_tokens.push_back(static_cast<std::uint32_t>(layout.assignments.size()));
+    layout.assignments.insert(layout.assignments.end(), topics.begin(), topics.end());
+  }
   std::uint64_t pieces = 0;
   for (const std::size_t document : order) {
-    const std::span<const Topic> topics = start.subspan(shard.offsets[document], shard.length(document));
-    layout.documents.push_back({.first_token = static_cast<std::uint32_t>(layout.assignments.size()),
-                                .tokens = static_cast<std::uint32_t>(topics.size()),
+    layout.documents.push_back({.first_token = first_tokens[(document - chunk.first_document) / work.rounds],
+                                .tokens = static_cast<std::uint32_t>(shard.length(document)),
                                 .first_piece = static_cast<std::uint32_t>(pieces)});
-    layout.assignments.insert(layout.assignments.end(), topics.begin(), topics.end());
-    pieces += document_capacity(topics.size(), plan);
+    pieces += document_capacity(shard.length(document), plan);
   }
 }
 
@@ -78,8 +89,7 @@ std::vector<std::size_t> document_order(const Work& work, const Chunk& chunk) {
 ChunkLayout lay_out(const Work& work, const Plan& plan, const Chunk& chunk, std::span<const Topic> start) {
   const std::vector<std::size_t> order = document_order(work, chunk);
   ChunkLayout layout;
-  layout.assignments.reserve(chunk.tokens);
-  lay_out_documents(*work.shard, plan, order, start, layout);
+  lay_out_documents(work, plan, chunk, order, start, layout);
 
   // A counting sort, with a cursor for each step of each of the round's words.
   std::vector<std::uint32_t> places(work.vocabulary_size);
@@ -101,7 +111,8 @@ ChunkLayout lay_out(const Work& work, const Plan& plan, const Chunk& chunk, std:
     const Batch& batch = work.batches[band.batch];
     if (batch.round != chunk.round) continue;
     for (std::uint32_t step = 0; step < plan.steps; ++step) {
-      Tile tile{.band = index, .first_token = placed, .first_item = layout.items.size()};
+      Tile tile{
+          .pass = (index * plan.steps) + step, .first_token = placed, .first_item = layout.items.size()};
       std::uint32_t heavy_rows = 0;
       for (std::uint32_t row = 0; row < band.rows; ++row) {
         const std::uint32_t tokens = std::exchange(cursor(batch.words[band.first_row + row], step), placed);
@@ -121,7 +132,7 @@ ChunkLayout lay_out(const Work& work, const Plan& plan, const Chunk& chunk, std:
       if (tile.tokens != 0) layout.tiles.push_back(tile);
     }
   }
-  schedule_recounts(plan, chunk, layout.tiles);
+  schedule_recounts(plan, work, chunk.round, layout.tiles);
 
   layout.records.resize(chunk.tokens);
   deal_tokens(*work.shard, order, chunk.index_bits, plan.steps,

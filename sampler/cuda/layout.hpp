@@ -11,7 +11,7 @@ namespace lyre::gpu {
 
 /// A range of a chunk's records and one of its items.
 struct Tile {
-  std::size_t band = 0;
+  std::size_t pass = 0;
   std::size_t first_token = 0;
   std::size_t tokens = 0;
   std::size_t first_item = 0;
@@ -24,10 +24,10 @@ struct Tile {
 /// A chunk, ready to be copied to a GPU.
 struct ChunkLayout {
   std::vector<Document> documents;  ///< In document_order().
-  std::vector<Topic> assignments;   ///< By document.
+  std::vector<Topic> assignments;   ///< In the shard's order.
   std::vector<TokenRecord> records;
   std::vector<Item> items;
-  std::vector<Tile> tiles;  ///< By band and then by step; none is empty.
+  std::vector<Tile> tiles;  ///< By pass; none is empty.
 };
 
 /// A chunk's documents that have tokens, longest first: then tokens that are drawn side by side have rows

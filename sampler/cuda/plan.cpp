@@ -67,7 +67,7 @@ std::uint64_t choose_budget(const CudaOptions& options, const Card& card) {
 /// Cuts a plan's chunks and bands ever finer until it fits.
 class Cutter {
  public:
-  Cutter(const Work& work, std::span<const std::uint64_t> frequencies)
+  Cutter(const Plan& plan, const Work& work, std::span<const std::uint64_t> frequencies)
       : work_(&work), round_rows_(work.rounds) {
     for (const Batch& batch : work.batches) {
       std::vector<std::uint64_t>& ends = row_ends_.emplace_back(1, 0);
@@ -76,11 +76,23 @@ class Cutter {
       }
       round_rows_[batch.round] += batch.words.size();
     }
+    for (std::uint32_t round = 0; round < work.rounds; ++round) {
+      Chunk all{.round = round, .first_document = round};
+      for (std::size_t document = round; document < work.shard->documents(); document += work.rounds) {
+        ++all.documents;
+        all.tokens += work.shard->length(document);
+      }
+      cut(plan, all, kMostChunkTokens, unstreamed_);
+    }
   }
 
   void cut_chunks(Plan& plan, std::uint64_t limit) const {
     plan.chunks.clear();
-    for (std::uint32_t round = 0; round < work_->rounds; ++round) cut_round(plan, round, limit);
+    for (const Chunk& whole : unstreamed_) {
+      const std::size_t first = plan.chunks.size();
+      cut(plan, whole, limit, plan.chunks);
+      for (Chunk& later : std::span(plan.chunks).subspan(first + 1)) later.continues = true;
+    }
   }
 
   void cut_bands(Plan& plan, std::uint64_t limit) const {
@@ -125,30 +137,24 @@ class Cutter {
     return total <= limit ? kUncut : divide_up(total, divide_up(total, limit));
   }
 
-  void cut_round(Plan& plan, std::uint32_t round, std::uint64_t limit) const {
-    const Shard& shard = *work_->shard;
-    std::uint64_t total = 0;
-    for (std::size_t document = round; document < shard.documents(); document += work_->rounds) {
-      total += shard.length(document);
-    }
-    const std::uint64_t size = even_size(total, limit);
-
-    Chunk chunk;
+  void cut(const Plan& plan, const Chunk& whole, std::uint64_t limit, std::vector<Chunk>& parts) const {
+    const std::uint64_t size = even_size(whole.tokens, limit);
+    Chunk chunk{
+        .round = whole.round, .first_document = whole.first_document, .first_token = whole.first_token};
     const auto close = [&] {
       chunk.items =
-          std::min(chunk.tokens, round_rows_[round] * plan.steps) + (chunk.tokens / plan.item_tokens);
-      if (chunk.tokens != 0) plan.chunks.push_back(chunk);
-      chunk = {};
+          std::min(chunk.tokens, round_rows_[whole.round] * plan.steps) + (chunk.tokens / plan.item_tokens);
+      if (chunk.tokens != 0) parts.push_back(chunk);
+      chunk = {.round = whole.round,
+               .first_document = chunk.first_document + (chunk.documents * work_->rounds),
+               .first_token = chunk.first_token + chunk.tokens};
     };
-    for (std::size_t document = round; document < shard.documents(); document += work_->rounds) {
-      const std::uint64_t length = shard.length(document);
+    for (std::size_t index = 0; index < whole.documents; ++index) {
+      const std::uint64_t length = work_->shard->length(whole.first_document + (index * work_->rounds));
       const auto bits = static_cast<unsigned>(std::bit_width(std::max<std::uint64_t>(length, 1) - 1));
       const bool record_overflows = std::bit_width(chunk.documents) + std::max(bits, chunk.index_bits) > 32;
       if (chunk.tokens >= size || chunk.tokens + length > kMaxCount || record_overflows) close();
-      if (chunk.documents++ == 0) {
-        chunk.round = round;
-        chunk.first_document = document;
-      }
+      ++chunk.documents;
       chunk.tokens += length;
       chunk.pieces += document_capacity(length, plan);
       chunk.index_bits = std::max(bits, chunk.index_bits);
@@ -158,6 +164,7 @@ class Cutter {
 
   const Work* work_;
   std::vector<std::uint64_t> round_rows_;
+  std::vector<Chunk> unstreamed_;
   std::vector<std::vector<std::uint64_t>> row_ends_;  ///< For each batch, the running sum of its rows' room.
 };
 
@@ -240,13 +247,14 @@ std::uint64_t Plan::table_bytes() const {
   const auto slot_bytes = [&](const Band& band) {
     return unit_bytes(band) + (band.rows * sizeof(std::uint32_t));
   };
+  const Band largest = largest_band();
+  const std::uint64_t frozen_copy = tokens_resident ? 0 : slot_bytes(largest);
   if (table_resident) {
-    return std::accumulate(bands.begin(), bands.end(), std::uint64_t{0}, [&](auto sum, const Band& band) {
+    return std::accumulate(bands.begin(), bands.end(), frozen_copy, [&](auto sum, const Band& band) {
       return sum + slot_bytes(band) + offset_bytes(band);
     });
   }
-  const Band largest = largest_band();
-  return slot_bytes(largest) +
+  return frozen_copy + slot_bytes(largest) +
          (2 * (unit_bytes(largest) + (2 * offset_bytes(largest)) + (topics * sizeof(std::int64_t))));
 }
 
@@ -285,8 +293,8 @@ Plan make_plan(const Work& work, const CudaOptions& options, const Card& card) {
     whole.scratch_blocks = std::clamp<std::uint64_t>(whole.budget / 8 / dense_row, 1, card.multiprocessors);
   }
   whole.table_resident = options.lone_rank;
-  const Cutter cutter(work, options.frequencies);
-  cutter.cut_chunks(whole, kMostChunkTokens);
+  const Cutter cutter(whole, work, options.frequencies);
+  cutter.cut_chunks(whole, kUncut);
   cutter.cut_bands(whole, kUncut);
   if (whole.bytes() <= whole.budget) return whole;
 
@@ -294,7 +302,7 @@ Plan make_plan(const Work& work, const CudaOptions& options, const Card& card) {
   const std::uint64_t most_resident = whole.budget / 4 * 3;
   Plan plan = whole;
   plan.tokens_resident = false;
-  if (whole.table_bytes() <= most_resident && cutter.shrink(plan, false)) return plan;
+  if (plan.table_bytes() <= most_resident && cutter.shrink(plan, false)) return plan;
 
   whole.table_resident = false;
   plan = whole;

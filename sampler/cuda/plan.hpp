@@ -23,10 +23,14 @@ struct Chunk {
   std::uint32_t round = 0;
   std::size_t first_document = 0;  ///< The others follow at intervals of Work::rounds.
   std::size_t documents = 0;
+  std::uint64_t first_token = 0;  ///< Among those of the round.
   std::uint64_t tokens = 0;
   std::uint64_t pieces = 0;  ///< Room for the documents' counts.
   std::uint64_t items = 0;   ///< An upper bound.
   unsigned index_bits = 0;   ///< Enough for a place in the longest document.
+  /// Whether only the budget parted this chunk from the one before. The two then see the same frozen rows,
+  /// so that they draw what they would have drawn as one.
+  bool continues = false;
 };
 
 /// Consecutive rows of one batch, which are on the card together.

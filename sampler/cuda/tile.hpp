@@ -4,7 +4,8 @@
 //
 // Documents are cut into chunks and each batch's words into bands. The tokens of one chunk and one band
 // are dealt into a few steps, and those of one step are a tile: they are sampled at once, against counts
-// that stay frozen until the tile is done. A tile's tokens are sorted by word, and cut into items.
+// that stay frozen until the tile is done. A tile's tokens are sorted by word, and cut into items. Each step
+// of each band is a pass, and passes are numbered band * steps + step.
 
 #include <cstdint>
 

@@ -153,6 +153,17 @@ TEST_CASE("every plan keeps to its budget, counts right, repeats and resumes", "
   CHECK((GpuChain(work, middle, options, spare).run(2, 2, 99) != end));
 }
 
+TEST_CASE("streaming by document draws the same topics as keeping all on the card", "[.gpu]") {
+  require_gpu();
+  const bool lone_rank = GENERATE(false, true);
+  const Shard shard = skewed_shard(3000, 200, 2000);
+  const Work work = work_of(shard, 128, 2000, 2);
+  const Assignments start = uniform_start(shard, work.topics);
+  GpuChain streamed(work, start, options_for(lone_rank, 1'500'000));
+  CHECK(streamed.kernel().description().find("streamed by document") != std::string::npos);
+  CHECK((streamed.run(1, 2) == GpuChain(work, start, options_for(lone_rank)).run(1, 2)));
+}
+
 TEST_CASE("one chunk can follow itself through the buffers", "[.gpu]") {
   require_gpu();
   // Each round is one document, which cannot be cut, and its words need several bands.
@@ -175,7 +186,8 @@ TEST_CASE("a GPU draws every token", "[.gpu]") {
   const Work work = work_of(shard, 2, 20'000, 3, 2);
   const std::vector<std::uint64_t> frequencies = word_frequencies(shard, work.vocabulary_size);
   const Assignments start(shard.tokens(), 0);
-  const auto kernel = make_cuda_kernel(work, start, {.memory_budget = budget, .frequencies = frequencies});
+  const auto kernel =
+      make_cuda_kernel(work, start, {.memory_budget = budget, .frequencies = frequencies, .steps = 2});
   // Topic 0 is so large that no word has any weight in it.
   TopicTotals totals{1'000'000'000'000'000, 0};
   std::vector<CountRows> slices = count_slices(work, start);

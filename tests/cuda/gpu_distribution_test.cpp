@@ -149,7 +149,7 @@ TEST_CASE("on a GPU, uniform draws of 0 and just under 1 give a real topic", "[.
   const float last = std::nextafter(1.0F, 0.0F);
   const auto [iteration, shift, uniform] = GENERATE_COPY(table<std::uint64_t, unsigned, float>(
       {{8817995, 0, 0.0F}, {5670427, 0, last}, {17657770, 32, 0.0F}, {41097630, 32, last}}));
-  REQUIRE(unit_float(gpu::tile_stream(1, iteration, 0, 0).at(0) >> shift) == uniform);
+  REQUIRE(unit_float(gpu::round_stream(1, iteration, 0, 0).at(0) >> shift) == uniform);
   for (const std::uint32_t topics : {1, 2, 9, 33, 700, 2000}) {
     // Tiny priors leave the document's bucket last; a large alpha the word's, and a large beta the smoothing.
     for (const auto& [alpha, beta] :

@@ -46,7 +46,7 @@ void visit_layout(const Planned& planned, const Plan& plan, const gpu::Chunk& ch
   REQUIRE(layout.items.size() <= chunk.items);
   bool all_match = true;
   for (const gpu::Tile& tile : layout.tiles) {
-    const gpu::Band& band = plan.bands[tile.band];
+    const gpu::Band& band = plan.bands[tile.pass / plan.steps];
     const Batch& batch = planned.work.batches[band.batch];
     std::set<std::uint32_t> led_rows;
     for (const gpu::Item& item : std::span(layout.items).subspan(tile.first_item, tile.items)) {

@@ -172,6 +172,7 @@ __global__ void __launch_bounds__(1024)
     update_rows_kernel(TopicsView topics, TileView tile, RowsView rows, RowUpdate update, void* scratch) {
   Tally<kShared> tally(topics.count, scratch);
   Count* const total_changes = topics.total_changes + (blockIdx.x % topics.copies * topics.count);
+  if (flat_thread() == 0) topics.counters->next_item = 0;
   std::int64_t gained = 0;
   Item next = tile.items[blockIdx.x];
   for (std::uint32_t index = blockIdx.x; index < tile.item_count; index += gridDim.x) {

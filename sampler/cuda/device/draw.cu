@@ -269,17 +269,19 @@ __device__ void draw_item(const DrawArguments& arguments, const Item& item, cons
     const std::uint32_t own = __ldcs(tile.topics + token);
     if (token + blockDim.x < end) next_record = __ldcs(tile.records + token + blockDim.x);
 
+    const std::uint32_t in_chunk = document.first_token + (record & ((1U << chunk.index_bits) - 1));
+    const std::uint64_t in_round = chunk.first_token + in_chunk;
     const Piece* const pieces = chunk.pieces + document.first_piece;
     const DocumentBucket bucket =
         sum_document<kCountBits>(pieces, document.pieces, own, word.weights(),
-                                 static_cast<std::uint32_t>(arguments.piece_random.at(token)));
+                                 static_cast<std::uint32_t>(arguments.piece_random.at(in_round)));
     const std::uint32_t topic =
-        draw<kCountBits>(arguments.topics, word, row, pieces, bucket, own, arguments.random.at(token));
+        draw<kCountBits>(arguments.topics, word, row, pieces, bucket, own, arguments.random.at(in_round));
 
     if (item.heavy_row == Item::kLight) tile.previous[token] = own;
     if (topic == own) continue;
     tile.topics[token] = topic;
-    chunk.assignments[document.first_token + (record & ((1U << chunk.index_bits) - 1))] = topic;
+    chunk.assignments[in_chunk] = topic;
     if (item.heavy_row != Item::kLight) {
       Count* const changes = tile.heavy_changes + (std::size_t{item.heavy_row} * arguments.topics.count);
       atomicAdd(changes + own, -1);

@@ -32,6 +32,8 @@ Engine::Engine(const Work& work, const Plan& plan, std::span<const Topic> start,
       large_cells_(work.shard->tokens() / plan.histogram_counts()),
       host_alpha_(plan.topics),
       host_counters_(1),
+      frozen_lengths_(memory_.allocate<std::uint32_t>(plan.tokens_resident ? 0 : plan.largest_band().rows)),
+      frozen_units_(memory_.allocate<Unit>(plan.tokens_resident ? 0 : plan.largest_band().units)),
       tokens_(work, plan, start, host_threads, memory_, streams_) {}
 
 Engine::~Engine() { cudaDeviceSynchronize(); }
@@ -49,27 +51,56 @@ void Engine::begin_sweep(const Sweep& sweep) {
 }
 
 void Engine::sample(std::size_t first_band, std::span<const RowsView> rows) {
-  for (std::size_t index = 0; index < plan_->chunks.size(); ++index) {
-    const DocumentId first_document = work_->shard->first_document + plan_->chunks[index].first_document;
-    const auto sample_tile = [&](const ChunkView& chunk, const Tile& extent, const TileView& tile) {
-      const RowsView& band = rows[extent.band - first_band];
-      if (extent.recounts) count_documents(launcher_, topics_, chunk);
-      draw_topics(launcher_, topics_, chunk, tile, band,
-                  tile_stream(sweep_.seed, sweep_.iteration, first_document, extent.first_token));
-      update_rows(launcher_, topics_, tile, band, RowUpdate::kApplyMoves);
+  const std::vector<Chunk>& chunks = plan_->chunks;
+  const std::size_t steps = plan_->steps;
+  for (std::size_t first = 0, last = 1; first < chunks.size(); first = last++) {
+    while (last < chunks.size() && chunks[last].continues) ++last;
+    if (last > first + 1) {
+      for (std::size_t band = 0; band < rows.size(); ++band)
+        sample_as_one(first, last, first_band + band, rows[band]);
+      continue;
+    }
+    const auto sample_alone = [&](const ChunkView& chunk, const Tile& extent, const TileView& tile) {
+      const RowsView& band = rows[(extent.pass / steps) - first_band];
+      sample_tile(chunks[first].round, chunk, extent, tile, band, band);
       refresh_topics(launcher_.stream, topics_);
     };
-    tokens_.visit_tiles(index, first_band, first_band + rows.size(), sample_tile);
+    tokens_.visit_tiles(first, first_band * steps, (first_band + rows.size()) * steps, sample_alone);
   }
 }
 
+void Engine::sample_as_one(std::size_t first, std::size_t last, std::size_t band, const RowsView& rows) {
+  const std::uint32_t round = plan_->chunks[first].round;
+  if (work_->batches[plan_->bands[band].batch].round != round) return;
+  const RowsView frozen{
+      .count = rows.count, .starts = rows.starts, .lengths = frozen_lengths_, .units = frozen_units_};
+  const auto sample_part = [&](const ChunkView& chunk, const Tile& extent, const TileView& tile) {
+    sample_tile(round, chunk, extent, tile, frozen, rows);
+  };
+  for (std::size_t pass = band * plan_->steps; pass < (band + 1) * plan_->steps; ++pass) {
+    streams_.compute.copy(rows.lengths, frozen.lengths, rows.count);
+    streams_.compute.copy(rows.units, frozen.units, plan_->bands[band].units);
+    for (std::size_t index = first; index < last; ++index)
+      tokens_.visit_tiles(index, pass, pass + 1, sample_part);
+    refresh_topics(launcher_.stream, topics_);
+  }
+}
+
+void Engine::sample_tile(std::uint32_t round, const ChunkView& chunk, const Tile& extent,
+                         const TileView& tile, const RowsView& frozen, const RowsView& rows) {
+  if (extent.recounts) count_documents(launcher_, topics_, chunk);
+  draw_topics(launcher_, topics_, chunk, tile, frozen,
+              round_stream(sweep_.seed, sweep_.iteration, work_->shard->first_document, round));
+  update_rows(launcher_, topics_, tile, rows, RowUpdate::kApplyMoves);
+}
+
 void Engine::count(std::span<const RowsView> rows) {
+  const auto add_tokens = [&](const ChunkView& /*chunk*/, const Tile& extent, const TileView& tile) {
+    update_rows(launcher_, topics_, tile, rows[extent.pass / plan_->steps], RowUpdate::kAddTokens);
+    refresh_topics(launcher_.stream, topics_);
+  };
   for (std::size_t index = 0; index < plan_->chunks.size(); ++index) {
-    tokens_.visit_tiles(index, 0, rows.size(),
-                        [&](const ChunkView&, const Tile& extent, const TileView& tile) {
-                          update_rows(launcher_, topics_, tile, rows[extent.band], RowUpdate::kAddTokens);
-                          refresh_topics(launcher_.stream, topics_);
-                        });
+    tokens_.visit_tiles(index, 0, rows.size() * plan_->steps, add_tokens);
   }
 }
 

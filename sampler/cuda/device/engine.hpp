@@ -43,6 +43,10 @@ class Engine {
   [[nodiscard]] const Streams& streams() const { return streams_; }
 
  private:
+  /// Samples the chunks from `first` up to `last` as if they were one, a pass at a time.
+  void sample_as_one(std::size_t first, std::size_t last, std::size_t band, const RowsView& rows);
+  void sample_tile(std::uint32_t round, const ChunkView& chunk, const Tile& extent, const TileView& tile,
+                   const RowsView& frozen, const RowsView& rows);
   CountHistogram histogram(const std::function<void(const HistogramView&)>& fill);
 
   const Work* work_;
@@ -55,6 +59,8 @@ class Engine {
   Pinned<LargeCell> large_cells_;
   Pinned<float> host_alpha_;
   Pinned<Counters> host_counters_;
+  std::uint32_t* frozen_lengths_;
+  Unit* frozen_units_;
   TokenStore tokens_;
   Sweep sweep_;
 };

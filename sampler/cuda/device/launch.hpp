@@ -42,7 +42,8 @@ struct ChunkView {
   Document* documents;
   std::uint32_t document_count;
   unsigned index_bits;
-  Topic* assignments;  ///< By document.
+  std::uint64_t first_token;  ///< Among those of the round.
+  Topic* assignments;         ///< By document.
   Piece* pieces;
   EntryFormat entries;
 };
@@ -118,7 +119,7 @@ void draw_topics(const Launcher& launcher, const TopicsView& topics, const Chunk
 
 enum class RowUpdate : std::uint8_t { kAddTokens, kApplyMoves };
 
-/// Rewrites the rows of the tile's words, and notes the changes to the totals.
+/// Rewrites the rows of the tile's words, and notes the changes to the totals. Follows each draw_topics().
 void update_rows(const Launcher& launcher, const TopicsView& topics, const TileView& tile,
                  const RowsView& rows, RowUpdate update);
 

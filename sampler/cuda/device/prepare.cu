@@ -8,13 +8,12 @@ namespace {
 constexpr unsigned kLoneBlockThreads = 1024;
 
 __global__ void __launch_bounds__(kLoneBlockThreads) refresh_topics_kernel(TopicsView topics) {
-  if (threadIdx.x == 0) topics.counters->next_item = 0;
   double smoothing_total = 0;
   for (std::uint32_t first = 0; first < topics.count; first += blockDim.x) {
     const std::uint32_t topic = first + threadIdx.x;
     double smoothing = 0;
     if (topic < topics.count) {
-      // One copy may have wrapped around; their sum is no larger than a chunk.
+      // One copy may have wrapped around; their sum is no larger than the tokens of a pass.
       Count* const changes = topics.total_changes + topic;
       std::uint32_t change = 0;
       for (std::uint32_t copy = 0; copy < topics.copies; ++copy) change += changes[copy * topics.count];

@@ -60,14 +60,14 @@ void TokenStore::store(ChunkLayout layout, DeviceMemory& memory) {
                 view(Tile{.tokens = layout.records.size()}, stored.resident));
 }
 
-void TokenStore::visit_tiles(std::size_t chunk, std::size_t first_band, std::size_t last_band,
+void TokenStore::visit_tiles(std::size_t chunk, std::size_t first_pass, std::size_t last_pass,
                              const TileWork& work) {
   const StoredChunk& stored = chunks_[chunk];
-  const auto from_band = [&](std::size_t band) {
+  const auto from_pass = [&](std::size_t pass) {
     return std::partition_point(stored.tiles.begin(), stored.tiles.end(),
-                                [&](const Tile& tile) { return tile.band < band; });
+                                [&](const Tile& tile) { return tile.pass < pass; });
   };
-  const std::span<const Tile> tiles(from_band(first_band), from_band(last_band));
+  const std::span<const Tile> tiles(from_pass(first_pass), from_pass(last_pass));
   if (tiles.empty()) return;
 
   const Buffer* const buffer = plan_->tokens_resident ? nullptr : &bring(chunk, tiles);
@@ -126,6 +126,7 @@ ChunkView TokenStore::view(std::size_t chunk, const Arrays& arrays) const {
   return {.documents = arrays.documents,
           .document_count = static_cast<std::uint32_t>(chunks_[chunk].document_count),
           .index_bits = plan_->chunks[chunk].index_bits,
+          .first_token = plan_->chunks[chunk].first_token,
           .assignments = arrays.assignments,
           .pieces = arrays.pieces,
           .entries = plan_->entries};
@@ -152,7 +153,8 @@ Assignments TokenStore::assignments() const {
     if (plan_->tokens_resident)
       fetched = streams_->compute.fetch(chunks_[index].resident.assignments, chunk.tokens);
     const Topic* next = plan_->tokens_resident ? fetched.data() : chunks_[index].assignments.data();
-    for (const std::size_t document : document_order(*work_, chunk)) {
+    for (std::size_t place = 0; place < chunk.documents; ++place) {
+      const std::size_t document = chunk.first_document + (place * work_->rounds);
       std::copy_n(next, shard.length(document), all.data() + shard.offsets[document]);
       next += shard.length(document);
     }

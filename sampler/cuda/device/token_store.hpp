@@ -21,9 +21,9 @@ class TokenStore {
   TokenStore(const Work& work, const Plan& plan, std::span<const Topic> start, int host_threads,
              DeviceMemory& memory, const Streams& streams);
 
-  /// Calls `work` for each of a chunk's tiles in the bands from `first_band` up to `last_band`. The first
+  /// Calls `work` for each of a chunk's tiles from `first_pass` up to `last_pass`. The first
   /// tile of a chunk that has just arrived always recounts.
-  void visit_tiles(std::size_t chunk, std::size_t first_band, std::size_t last_band, const TileWork& work);
+  void visit_tiles(std::size_t chunk, std::size_t first_pass, std::size_t last_pass, const TileWork& work);
   /// Likewise for a chunk's documents alone, which are only read.
   void visit_documents(std::size_t chunk, const std::function<void(const ChunkView&)>& work);
 
