@@ -94,14 +94,14 @@ ScheduleLoad schedule_load(const Layout& job) {
   if (job.kind == ScheduleKind::kLgs) {
     // Of a batch: the next one, the copy from before sampling, and the differences out and in. As an owner, a
     // rank also has on the wire as much as it receives.
-    constexpr double kBatchesHeld = 6;
+    constexpr double kBatchesHeld = 7;
     const TableSize used = job.tables.rows_used_by(1 / (job.ranks * job.rounds), 0);
     const double routing = sizeof(std::uint32_t) * used.rows * job.rounds;
     return {.bytes = owned + routing + (kBatchesHeld * stored_bytes(used, used.rows) / job.slices),
             .rows_in_round = used.rows,
             .batch = part(used, job.slices)};
   }
-  constexpr double kSlicesHeld = 8;
+  constexpr double kSlicesHeld = 11;
   const double sums = kShifts * stored_bytes(job.tables.counts(1.0 / kShifts, 0), words);
   const double own = stored_bytes(job.tables.counts(1 / job.ranks, 0), words);
   return {.bytes = sums + own + (kSlicesHeld * stored_bytes(job.whole, words) / job.slices),
@@ -140,8 +140,10 @@ double peak_memory(const CorpusProfile& corpus, const Layout& job, const ModelOp
 
   // The peak is in one of three moments. Counting the table takes the starting topics, and them sorted.
   const double topics_copy = (sizeof(Topic) * tokens) + (kRowOffsetBytes * vocabulary);
-  const double counting =
-      (sizeof(Topic) * tokens) + topics_copy + (stored_bytes(job.whole, job.whole.rows) / job.ranks);
+  // Among several ranks, a slice arrives, meets this shard's counts, is summed and leaves.
+  const double slice_copies = job.ranks > 1 ? 5 : 1;
+  const double counting = (sizeof(Topic) * tokens) + topics_copy +
+                          (slice_copies * stored_bytes(job.whole, job.whole.rows) / job.ranks);
   const double sampling = load.bytes + kernel.while_sampling;
   const double saving = load.bytes + topics_copy;
   return program + shard + word_lists + kernel.held + std::max({counting, sampling, saving});

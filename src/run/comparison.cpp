@@ -33,6 +33,12 @@ struct ComparedRun {
 };
 using RunGroup = std::vector<const ComparedRun*>;
 
+bool trace_is_complete(const ComparedRun& run) {
+  const std::size_t rows = run.trace.rows();
+  return rows > 0 && run.trace.value(rows - 1, kLikelihoodMeasure.column) &&
+         run.trace.value(rows - 1, "iteration") >= static_cast<double>(run.record.iterations);
+}
+
 std::vector<RunGroup> group_runs(const std::vector<ComparedRun>& runs, bool by_setting) {
   const auto setting = [](const ComparedRun& run) {
     return std::tie(run.record.schedule, run.record.rounds, run.record.ranks, run.record.threads,
@@ -119,8 +125,12 @@ Comparison compare_runs(std::span<const std::filesystem::path> folders, const Co
     folder.require_run();
     runs.push_back(
         {.name = path.string(), .record = read_run_record(folder.record()), .trace = Trace(folder.trace())});
-    if (runs.back().record.status != RunStatus::kFinished)
+    if (runs.back().record.status != RunStatus::kFinished) {
       comparison.warnings.push_back(path.string() + " is unfinished");
+    } else if (!trace_is_complete(runs.back())) {
+      comparison.warnings.push_back(folder.trace().string() +
+                                    " lacks the likelihood of the run's last iteration");
+    }
     if (problem(runs.back().record) != problem(runs.front().record)) {
       comparison.warnings.push_back(
           fmt::format("{} and {} differ in corpus or topics, so their likelihoods measure different things",

@@ -50,10 +50,11 @@ def test_medians_count_runs_that_never_arrive(lyre, tmp_path):
 
 
 def test_doubtful_and_damaged_runs(lyre, tmp_path):
-    write_run(tmp_path / "a", "rtt", [-9], 1, topics=5)
+    write_run(tmp_path / "a", "rtt", [-9], 1, topics=5, iterations=2)
     write_run(tmp_path / "b", "rtt", [-9], 1, topics=6, status="running")
     log = lyre("compare", "a", "b").stderr
     assert "b is unfinished" in log and "differ in corpus or topics" in log
+    assert "a/trace.csv lacks the likelihood" in log
     with (tmp_path / "b/trace.csv").open("a") as trace:
         trace.write("2,soon,,\n")
     assert "trace.csv:3: train_seconds is not a number" in messages(lyre("compare", "a", "b", status=2))[0]

@@ -93,6 +93,21 @@ TEST_CASE("one word 300,000 times in a document overflows no count") {
   CHECK(chain.totals.back() > 200'000);
 }
 
+TEST_CASE("a topic's total may pass 2^32") {
+  constexpr std::int64_t kOnOtherRanks = std::int64_t{1} << 40U;
+  Random random(3, Purpose::kGenerate);
+  const Shard shard = random_shard(random, 20, 30, 20);
+  const CpuOptions options{.threads = GENERATE(1, 2), .order = GENERATE(Order::kWord, Order::kDocument)};
+  const std::uint32_t topics = GENERATE(2U, 300U);
+  Chain chain(work_of(shard, topics, 30), Assignments(shard.tokens(), 0), options);
+  chain.totals[0] += kOnOtherRanks;
+  chain.sweep(symmetric_sweep(topics, 1));
+  // In a topic that large, none of these words is likely enough to stay.
+  CHECK(chain.totals[0] == kOnOtherRanks);
+  chain.totals[0] -= kOnOtherRanks;
+  require_recount_matches(chain);
+}
+
 TEST_CASE("a row can hold all 65,535 topics") {
   std::vector<WordId> words(kMaxTopics, 1);
   words.insert(words.end(), 50, 0);

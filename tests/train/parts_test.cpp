@@ -35,6 +35,15 @@ TEST_CASE("the likelihood matches a worked example") {
   CHECK(likelihood.per_token == Approx(-4.187425537).epsilon(1e-9));
 }
 
+TEST_CASE("the likelihood of more than 2^32 tokens is right") {
+  // One topic, and three words that are equally common.
+  CountHistogram words(1);
+  words.add(0, 2'000'000'000, 3);
+  Communicator alone = Communicator::alone();
+  const CountSummary counts = summarise_counts(alone, {}, CountHistogram(1), words, {6'000'000'000}, 3);
+  CHECK(log_likelihood(counts, {.alpha = {1}, .beta = 1}).per_token == Approx(-std::log(3.0)).epsilon(1e-7));
+}
+
 TEST_CASE("learned priors climb to a maximum of the likelihood") {
   const CountSummary counts{
       .document_topics = {{{1, 3000}, {25, 1000}, {49, 2000}}, {{1, 2000}, {25, 1000}, {49, 3000}}},
