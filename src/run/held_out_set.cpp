@@ -79,8 +79,8 @@ CorpusOptions held_out_file_options(const Config& config) {
   options.path = config.held_out.path;
   options.metadata_columns.clear();
   if (!config.held_out.vocabulary.empty() || !corpus::vocabulary_beside(options.path).empty()) {
- options.vocabulary = config.held_out.vocabulary;
-}
+    options.vocabulary = config.held_out.vocabulary;
+  }
   return options;
 }
 
