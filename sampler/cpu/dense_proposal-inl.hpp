@@ -31,12 +31,11 @@ class DenseProposal {
     prefetch_lines(rows.cells(upcoming[kLookAhead / 2]), rows.stride() * sizeof(Rows::Cell) / kCacheLine);
   }
 
-  HWY_INLINE void begin(std::uint32_t inner_row, Topic own, Rows& rows, OuterRow& outer,
+  HWY_INLINE void begin(std::uint32_t inner_row, Own own, Rows& rows, OuterRow& outer,
                         const TopicScales& scales) {
     cells_ = rows.cells(inner_row);
     own_ = own;
-    --cells_[own];
-    outer.add(own, -1, scales);
+    add(own.topic, -own.tokens, outer, scales);
   }
 
   HWY_INLINE void weigh(Rows& /*rows*/, const OuterRow& outer, const TopicScales& scales) {
@@ -69,20 +68,25 @@ class DenseProposal {
 
   /// Returns TopicScales::move's answer.
   HWY_INLINE bool end(Topic topic, Rows& /*rows*/, OuterRow& outer, TopicScales& scales) const {
-    ++cells_[topic];
-    outer.add(topic, 1, scales);
+    if (own_.tokens > 1) add(own_.topic, own_.tokens - 1, outer, scales);
+    add(topic, 1, outer, scales);
     outer.mark(topic);
-    return scales.move(own_, topic);
+    return scales.move(own_.topic, topic);
   }
 
  private:
   using Floats = FloatsUpTo<kBlock>;
   using Sums = ColumnSums<Floats>;
 
+  HWY_INLINE void add(Topic topic, Count change, OuterRow& outer, const TopicScales& scales) const {
+    cells_[topic] = static_cast<Rows::Cell>(cells_[topic] + change);
+    outer.add(topic, change, scales);
+  }
+
   Sums sums_;
   Rows::Cell* cells_ = nullptr;
   std::uint32_t picked_ = 0;
-  Topic own_ = 0;
+  Own own_;
 };
 
 }  // namespace lyre::cpu::HWY_NAMESPACE

@@ -40,10 +40,10 @@ Assignments starting_assignments(InitChoice init, const Shard& shard, std::uint3
 // in. So beta starts on the scale of the counts that it is added to, and shrinks by the same factor in each
 // iteration. Easing alpha as well made rows longer and the model no better.
 Priors sweep_priors(InitChoice init, std::uint64_t iteration, const Priors& stated, double tokens_per_word) {
-  if (init == InitChoice::kUniform || iteration > kWarmUpIterations) return stated;
+  if (init == InitChoice::kUniform || iteration > kEasedIterations) return stated;
   constexpr double kShareOfMeanCount = 0.4;
   const double first_beta = std::min(kShareOfMeanCount * tokens_per_word / stated.topics(), kMaxPrior);
-  const double still_to_go = static_cast<double>(kWarmUpIterations + 1 - iteration) / kWarmUpIterations;
+  const double still_to_go = static_cast<double>(kEasedIterations + 1 - iteration) / kEasedIterations;
   Priors eased = stated;
   eased.beta *= std::pow(std::max(first_beta / stated.beta, 1.0), still_to_go);
   return eased;
