@@ -14,11 +14,16 @@ Command generate_command();
 Command import_command();
 Command plan_command();
 Command compare_command();
+Command infer_command();
+Command evaluate_command();
+Command sweep_command();
+Command report_command();
 
 /// In the order of `lyre --help`.
 inline std::vector<Command> all_commands() {
   return {
-      train_command(),  topics_command(), export_command(),  generate_command(),
+      train_command(),  topics_command(), infer_command(),   evaluate_command(),
+      sweep_command(),  report_command(), export_command(),  generate_command(),
       import_command(), plan_command(),   compare_command(),
   };
 }

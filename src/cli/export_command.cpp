@@ -2,10 +2,11 @@
 
 #include "cli/commands.hpp"
 #include "cli/helpers.hpp"
-#include "run/checkpointer.hpp"
+#include "run/progress.hpp"
 #include "run/run_folder.hpp"
 #include "store/mallet_state.hpp"
 #include "store/mallet_tables.hpp"
+#include "study/document_exports.hpp"
 
 namespace lyre {
 namespace {
@@ -18,27 +19,27 @@ struct ExportArguments {
 };
 
 void export_mallet_state(const RunFolder& folder, const ExportArguments& arguments) {
-  Communicator alone = Communicator::alone();
-  Progress progress(true);
-  Checkpointer checkpointer(alone, folder.checkpoints(), progress);
-  checkpointer.open();
-  const Manifest manifest = checkpointer.newest_whole();
+  const Manifest manifest = RunDocuments(folder).manifest();
   write_mallet_state(folder.checkpoints(), manifest,
                      arguments.keep_word_ids ? WordNumbering::kVocabulary : WordNumbering::kFirstAppearance,
                      arguments.output);
-  progress.note("exported the state of iteration " + std::to_string(manifest.iteration));
+  Progress(true).note("exported the state of iteration " + std::to_string(manifest.iteration));
 }
 
 void export_run(const ExportArguments& arguments) {
   const RunFolder folder(arguments.run);
-  folder.require_run();
+  refuse_to_replace(arguments.run, arguments.output);
   folder.refuse_own_file(arguments.output);
   if (arguments.format == "mallet-state") {
     export_mallet_state(folder, arguments);
   } else if (arguments.format == "mallet-topic-keys") {
     write_mallet_topic_keys(open_model(arguments.run), arguments.output);
-  } else {
+  } else if (arguments.format == "mallet-word-topic-counts") {
     write_mallet_word_topic_counts(open_model(arguments.run), arguments.output);
+  } else {
+    const Model model = load_model(open_model(arguments.run));
+    const auto write = arguments.format == "npz" ? write_npz : write_mallet_document_topics;
+    write(model, RunDocuments(folder), threads_alone({}), arguments.output);
   }
 }
 
@@ -54,7 +55,8 @@ Command export_command() {
                          .value = &arguments->format,
                          .help = "What to write",
                          .required = true,
-                         .choices = {"mallet-state", "mallet-topic-keys", "mallet-word-topic-counts"}},
+                         .choices = {"mallet-state", "mallet-topic-keys", "mallet-doc-topics",
+                                     "mallet-word-topic-counts", "npz"}},
                         {.name = "--output",
                          .value = &arguments->output,
                          .help = "The file to write; a name ending in .gz is compressed",

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "lyre/error.hpp"
+#include "train/trainer.hpp"
 
 namespace lyre {
 
@@ -34,6 +35,19 @@ Config agreed_config(Communicator& world, std::span<const std::string> arguments
   Config config;
   world.agree([&] { config = load_config(arguments); });
   return config;
+}
+
+int threads_alone(std::optional<int> stated) {
+  Communicator alone = Communicator::alone();
+  return choose_threads(alone, stated);
+}
+
+void refuse_to_replace(const std::filesystem::path& input, const std::filesystem::path& output) {
+  std::error_code ignored;
+  if (std::filesystem::is_regular_file(output, ignored) &&
+      std::filesystem::equivalent(input, output, ignored)) {
+    throw InputError(output.string() + ": is an input of this command; choose another output");
+  }
 }
 
 }  // namespace lyre

@@ -234,11 +234,15 @@ Config load_config(const fs::path& file, std::span<const std::string> overrides)
   return apply_settings({}, std::move(settings), command_line_settings(overrides));
 }
 
-Config load_config(std::span<const std::string> arguments) {
+bool begins_with_path(std::span<const std::string> arguments) {
   std::error_code ignored;
-  const bool has_file = !arguments.empty() && (arguments[0].find('=') == std::string::npos ||
-                                               fs::is_regular_file(arguments[0], ignored));
-  return has_file ? load_config(arguments[0], arguments.subspan(1)) : load_config({}, arguments);
+  return !arguments.empty() &&
+         (arguments[0].find('=') == std::string::npos || fs::exists(arguments[0], ignored));
+}
+
+Config load_config(std::span<const std::string> arguments) {
+  return begins_with_path(arguments) ? load_config(arguments[0], arguments.subspan(1))
+                                     : load_config({}, arguments);
 }
 
 Config with_overrides(Config base, std::span<const std::string> overrides) {

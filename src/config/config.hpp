@@ -18,11 +18,22 @@ struct HeldOutOptions {
   [[nodiscard]] bool is_set() const { return share > 0 || !path.empty(); }
 };
 
+/// The keys of `model` that steer topics from outside the corpus.
+struct GuidanceOptions {
+  std::filesystem::path seed_file;      ///< model.seed_words is either this,
+  std::vector<std::string> seed_lists;  ///< or its lines.
+  double seed_weight = 0.5;
+  std::filesystem::path continue_from;
+
+  [[nodiscard]] bool has_seed_words() const { return !seed_file.empty() || !seed_lists.empty(); }
+};
+
 /// Every setting of a run. Its paths are absolute, or empty where they were not given.
 struct Config {
   CorpusOptions corpus;
   HeldOutOptions held_out;
   ModelOptions model;
+  GuidanceOptions guidance;
   TrainOptions train;
   std::filesystem::path output;
 };
@@ -33,6 +44,9 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
 
 /// The same from a command line, `[CONFIG.yaml] [key=value ...]`.
 Config load_config(std::span<const std::string> arguments);
+
+/// Whether the first of `[PATH] [key=value ...]` is a path.
+bool begins_with_path(std::span<const std::string> arguments);
 
 /// `base` with each `key=value` of `overrides` applied.
 Config with_overrides(Config base, std::span<const std::string> overrides);

@@ -17,6 +17,7 @@ constexpr Real kPrior{kMinPrior, kMaxPrior};
 auto& section_of(auto& config, auto CorpusOptions::* /*field*/) { return config.corpus; }
 auto& section_of(auto& config, auto HeldOutOptions::* /*field*/) { return config.held_out; }
 auto& section_of(auto& config, auto ModelOptions::* /*field*/) { return config.model; }
+auto& section_of(auto& config, auto GuidanceOptions::* /*field*/) { return config.guidance; }
 auto& section_of(auto& config, auto TrainOptions::* /*field*/) { return config.train; }
 auto& section_of(auto& config, auto Config::* /*field*/) { return config; }
 
@@ -84,6 +85,16 @@ Value write_held_out(const Config& config) {
   return config.held_out.path.empty() ? Value{"none"} : Path::write(config.held_out.path);
 }
 
+void read_seed_words(Config& config, const Value& value) {
+  config.guidance.seed_lists = value.list.value_or(std::vector<std::string>());
+  config.guidance.seed_file = value.list || value.is("none") ? std::filesystem::path() : Path{}.read(value);
+}
+
+Value write_seed_words(const Config& config) {
+  if (!config.guidance.seed_lists.empty()) return {.list = config.guidance.seed_lists};
+  return config.guidance.seed_file.empty() ? Value{"none"} : Path::write(config.guidance.seed_file);
+}
+
 std::vector<Key> make_keys() {
   return {
       key("corpus.path", &CorpusOptions::path, Path{{"-"}}),
@@ -122,6 +133,9 @@ std::vector<Key> make_keys() {
       {"model.alpha", read_alpha, write_alpha},
       {"model.alpha_sum", read_alpha_sum, nullptr, "model.alpha"},
       key("model.beta", &ModelOptions::beta, or_auto(kPrior)),
+      {"model.seed_words", read_seed_words, write_seed_words},
+      key("model.seed_weight", &GuidanceOptions::seed_weight, Real{1e-3, 1e3}),
+      key("model.continue_from", &GuidanceOptions::continue_from, Path{}),
 
       key("train.iterations", &TrainOptions::iterations, Whole{1, kMaxIterations}),
       key("train.schedule", &TrainOptions::schedule,
@@ -145,6 +159,13 @@ std::vector<Key> make_keys() {
       key("train.device_memory", &TrainOptions::device_memory, or_auto(ByteSize{})),
       key("train.seed", &TrainOptions::seed, Whole{0, std::numeric_limits<std::uint64_t>::max()}),
       key("train.evaluate_every", &TrainOptions::evaluate_every, Whole{0, kMaxIterations}),
+      key("train.stop_on", &TrainOptions::stop_on,
+          Choice<StopRule>{{{"never", StopRule::kNever},
+                            {"likelihood", StopRule::kLikelihood},
+                            {"perplexity", StopRule::kPerplexity}}}),
+      key("train.stop_tolerance", &TrainOptions::stop_tolerance, Real{0, 1}),
+      key("train.stop_patience", &TrainOptions::stop_patience, Whole{1, kMaxIterations}),
+      key("train.average_last", &TrainOptions::average_last, Whole{1, kMaxIterations}),
       key("train.checkpoint_every", &TrainOptions::checkpoint_every, Period{}),
       key("train.timeout", &TrainOptions::timeout, Or<Duration>{"none", {}}),
       key("train.memory", &TrainOptions::memory, or_auto(ByteSize{})),

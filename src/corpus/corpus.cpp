@@ -104,9 +104,41 @@ Corpus load_corpus_against(Communicator& world, const CorpusOptions& options, co
   return corpus::load_against(world, source, vocabulary, threads);
 }
 
+Corpus load_corpus_extending(Communicator& world, const CorpusOptions& options, const StringTable& vocabulary,
+                             const Preparation& preparation, int threads) {
+  StringTable extended = vocabulary;
+  {
+    corpus::Source source;
+    world.agree([&] {
+      if (corpus::list_files(options.path).is_pipe) {
+        throw InputError(options.path.string() + ": a model is continued from a file, not from a pipe");
+      }
+      source = corpus::open_source(options, world.size(), &preparation);
+    });
+    // Bare ids name no new words, unless the model's own words are such ids.
+    const bool bare_ids = source.words == corpus::WordsAs::kIds && !source.vocabulary;
+    if (!bare_ids || corpus::whole_number(vocabulary[0])) {
+      corpus::Reader reader(source, world.rank(), world.size(), threads);
+      corpus::Intake intake = read_everything(world, source, reader);
+      const StringTable found = settle_vocabulary(world, source, reader, intake);
+      corpus::Dictionary known;
+      for (std::size_t word = 0; word < vocabulary.size(); ++word) known.add(vocabulary[word]);
+      for (std::size_t word = 0; word < found.size(); ++word) {
+        if (known.find(found[word]) == corpus::kNoWord) extended.push_back(found[word]);
+      }
+    }
+  }
+  Corpus result = load_corpus_against(world, options, extended, preparation, threads);
+  world.agree([&] {
+    if (result.tokens == 0)
+      throw InputError(options.path.string() + ":1: the corpus has no tokens that the model can use");
+  });
+  return result;
+}
+
 Corpus stream_corpus_against(const CorpusOptions& options, const StringTable& vocabulary,
                              const Preparation& preparation, int threads,
-                             const std::function<void(const Corpus& part)>& consume) {
+                             const std::function<void(const Corpus& part)>& consume, UnknownWords unknown) {
   Communicator alone = Communicator::alone();
   corpus::Source source = corpus::open_source(options, 1, &preparation);
   if (source.format->matrix()) {
@@ -118,7 +150,8 @@ Corpus stream_corpus_against(const CorpusOptions& options, const StringTable& vo
   }
 
   corpus::Reader reader(source, 0, 1, threads);
-  corpus::WordMatcher matcher(vocabulary, source);
+  corpus::WordMatcher matcher(vocabulary, source,
+                              unknown == UnknownWords::kKeepPlaces ? vocabulary.size() : corpus::kNoWord);
   Corpus totals;
   totals.metadata_names = source.metadata_names;
   const std::size_t blocks = corpus::kStreamedBlocksForEachThread * reader.sinks().size();
@@ -128,6 +161,7 @@ Corpus stream_corpus_against(const CorpusOptions& options, const StringTable& vo
     const DocumentId first = totals.documents;
     totals.documents = corpus::number_documents(batches, first);
     Corpus part;
+    part.preparation.from_text = source.preparation.from_text;
     part.metadata_names = source.metadata_names;
     corpus::assemble(std::move(batches), first, totals.documents, false, part);
     totals.tokens += part.shard.tokens();

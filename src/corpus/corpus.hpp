@@ -44,12 +44,21 @@ Corpus load_corpus(Communicator& world, const CorpusOptions& options, int thread
 Corpus load_corpus_against(Communicator& world, const CorpusOptions& options, const StringTable& vocabulary,
                            const Preparation& preparation, int threads);
 
-/// The same in one process, a few megabytes at a time, in order. Each part has only its shard, ids and
-/// metadata; the result has only the counts and the notes. UCI and Matrix Market allow any order of lines,
-/// so they come as one part.
+/// Reads documents to go on training a model with. The vocabulary is the model's, and then the new words that
+/// pass the options' filters. The input is read twice.
+Corpus load_corpus_extending(Communicator& world, const CorpusOptions& options, const StringTable& vocabulary,
+                             const Preparation& preparation, int threads);
+
+/// In text, an unknown word may keep its place as the id one past the vocabulary's last.
+enum class UnknownWords : std::uint8_t { kLeaveOut, kKeepPlaces };
+
+/// As load_corpus_against, in one process, a few megabytes at a time, in order. Each part has only its shard,
+/// ids, metadata and preparation.from_text; the result has only the counts and the notes. UCI and Matrix
+/// Market allow any order of lines, so they come as one part.
 Corpus stream_corpus_against(const CorpusOptions& options, const StringTable& vocabulary,
                              const Preparation& preparation, int threads,
-                             const std::function<void(const Corpus& part)>& consume);
+                             const std::function<void(const Corpus& part)>& consume,
+                             UnknownWords unknown = UnknownWords::kLeaveOut);
 
 /// Writes a corpus in the form that load_corpus reads at once, on any number of ranks. `write` is called on
 /// the first rank only. Collective, and a failure of `write` is agreed.

@@ -45,6 +45,10 @@ struct CorpusOptions {
   std::optional<std::uint64_t> max_words{};  ///< Empty: all.
 };
 
+/// How to read another file for a model whose corpus was read with `first`. What described that corpus is
+/// kept as far as the new file's name suggests the same kind, and its vocabulary unless the file has its own.
+CorpusOptions options_for_other_file(const CorpusOptions& first, const std::filesystem::path& path);
+
 /// What `format` may be.
 std::vector<std::string_view> format_names();
 /// The languages that `stopwords` may name.

@@ -22,7 +22,8 @@ std::string to_json(const Preparation& preparation) {
                         {"min_word_length", preparation.min_word_length},
                         {"stopwords", preparation.stopwords},
                         {"phrases", preparation.phrases},
-                        {"libsvm_from_zero", preparation.libsvm_from_zero}}
+                        {"libsvm_from_zero", preparation.libsvm_from_zero},
+                        {"from_text", preparation.from_text}}
       .dump();
 }
 
@@ -41,6 +42,7 @@ Preparation preparation_from_json(std::string_view json) {
     object.at("stopwords").get_to(preparation.stopwords);
     object.at("phrases").get_to(preparation.phrases);
     preparation.libsvm_from_zero = object.value("libsvm_from_zero", false);
+    preparation.from_text = object.value("from_text", false);
   } catch (const nlohmann::json::exception& error) {
     throw InputError(fmt::format("the text preparation is damaged: {}", error.what()));
   }

@@ -18,6 +18,7 @@ struct Preparation {
   std::vector<std::string> phrases;    ///< Normalised and sorted, with a space between words.
   /// The corpus was libsvm with ids from 0, which a new file that lacks word 0 cannot show.
   bool libsvm_from_zero = false;
+  bool from_text = false;  ///< Not from counts, which have no word order.
 
   bool operator==(const Preparation&) const = default;
 };

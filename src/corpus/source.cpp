@@ -140,6 +140,7 @@ void open_saved(Source& source, std::unique_ptr<ByteSource> bytes, const Prepara
   for (std::size_t column = 0; column < names.size(); ++column)
     source.metadata_names.emplace_back(names[column]);
   source.preparation = replayed != nullptr ? *replayed : source.saved->preparation;
+  source.preparation.from_text = source.saved->preparation.from_text;
   source.notes.emplace_back("Format: lyre, as it was prepared when imported");
   if (replayed != nullptr || !source.options.stopwords) return;
   // More stop words can still be taken out.
@@ -165,6 +166,7 @@ void open_text(Source& source, std::unique_ptr<ByteSource> bytes, bool is_collec
     } else {
       choose_preparation(source);
     }
+    source.preparation.from_text = source.words == WordsAs::kText;
     if (source.format->open != nullptr) {
       const Parser parser = source.format->open(head.text, source);
       source.notes.insert(source.notes.end(), parser.notes.begin(), parser.notes.end());

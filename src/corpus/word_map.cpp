@@ -19,8 +19,8 @@ std::uint64_t apply_map(const WordMap& map, Batch& batch) {
   return left_out;
 }
 
-WordMatcher::WordMatcher(const StringTable& vocabulary, Source& source)
-    : vocabulary_(vocabulary), source_(source) {
+WordMatcher::WordMatcher(const StringTable& vocabulary, Source& source, WordId unknown)
+    : vocabulary_(vocabulary), source_(source), unknown_(unknown) {
   if (source.words == WordsAs::kIds && source.vocabulary) {
     same_ids_ = *source.vocabulary == vocabulary;
   } else if (source.words == WordsAs::kIds) {
@@ -36,7 +36,7 @@ WordMatcher::WordMatcher(const StringTable& vocabulary, Source& source)
 
 WordId WordMatcher::find(std::string_view word) const {
   const WordId spelling = spellings_.find(word);
-  return spelling == kNoWord ? kNoWord : first_with_spelling_[spelling];
+  return spelling == kNoWord ? unknown_ : first_with_spelling_[spelling];
 }
 
 void WordMatcher::extend_maps(Reader& reader, std::uint64_t word_ids) {

@@ -18,7 +18,8 @@ std::uint64_t apply_map(const WordMap& map, Batch& batch);
 /// Turns the words that a reader finds into those of a fixed vocabulary.
 class WordMatcher {
  public:
-  WordMatcher(const StringTable& vocabulary, Source& source);
+  /// Words that the vocabulary lacks become `unknown`, which by default leaves them out.
+  WordMatcher(const StringTable& vocabulary, Source& source, WordId unknown = kNoWord);
 
   /// Returns how many tokens were unknown. `word_ids` is how many ids a format of ids has so far.
   std::uint64_t match(Batches& batches, Reader& reader, std::uint64_t word_ids);
@@ -29,6 +30,7 @@ class WordMatcher {
 
   const StringTable& vocabulary_;
   const Source& source_;
+  WordId unknown_;
   Dictionary spellings_;
   WordMap first_with_spelling_;
   bool same_ids_ = false;

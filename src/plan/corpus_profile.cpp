@@ -53,9 +53,10 @@ CorpusProfile profile_corpus(Communicator& world, const Shard& shard,
     profile.scale.documents += documents[index];
     profile.scale.tokens += document_tokens[index];
     if (word_tokens[index] > 0) {
+      // A word of a continued model may be in none of these documents, and still has a row.
       profile.words.push_back({.words = static_cast<double>(words[index]),
                                .tokens = mean_of(word_tokens[index], words[index]),
-                               .documents = mean_of(word_documents[index], words[index])});
+                               .documents = std::max(mean_of(word_documents[index], words[index]), 1.0)});
     }
     if (documents[index] > 0) {
       profile.documents.push_back({.documents = static_cast<double>(documents[index]),

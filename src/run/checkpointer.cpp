@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "store/checkpoint_parts.hpp"
+#include "store/model_file.hpp"
 
 namespace lyre {
 namespace {
@@ -94,8 +95,16 @@ void Checkpointer::verify_corpus(const CorpusRecord& corpus) const {
 
 std::optional<ChainState> Checkpointer::restore(const Shard& shard) {
   Assignments assignments;
-  latest_ = choose(
-      [&](const Manifest& manifest) { assignments = AssignmentReader(folder_, manifest).read(shard); });
+  latest_ = choose([&](const Manifest& manifest) {
+    assignments = AssignmentReader(folder_, manifest).read(shard);
+    if (manifest.course.averaged_samples <= 1 || !world_->is_root()) return;
+    const std::filesystem::path path = folder_.sample_sum(manifest.number);
+    const ModelSummary sum = ModelFile(path).summary();
+    if (sum.iteration != manifest.iteration || sum.priors != manifest.priors ||
+        sum.samples != manifest.course.averaged_samples) {
+      throw DamagedFile(path, "the file belongs to another checkpoint");
+    }
+  });
   if (!latest_) return std::nullopt;
   if (const auto cause = find_damage([&] { verify_corpus(latest_->corpus); })) {
     progress_->warn(*cause + "; storing the corpus again");
@@ -123,7 +132,8 @@ Manifest Checkpointer::newest_whole() {
 
 void Checkpointer::write_together(
     const std::function<std::uint64_t()>& begin, const std::function<PartRecord(std::uint64_t)>& write_part,
-    const std::function<void(std::uint64_t, const std::vector<PartRecord>&)>& finish) {
+    const std::function<void(std::uint64_t, const std::vector<PartRecord>&)>& finish,
+    const std::function<void(std::uint64_t)>& write_shared) {
   std::uint64_t number = 0;
   world_->agree([&] {
     if (!world_->is_root()) return;
@@ -134,6 +144,7 @@ void Checkpointer::write_together(
   try {
     PartRecord part;
     world_->agree([&] { part = write_part(number); });
+    if (write_shared) write_shared(number);
     std::vector<PartRecord> parts;
     for (const Bytes& message : world_->allgather(to_bytes(std::span<const PartRecord>(&part, 1)))) {
       parts.push_back(from_bytes<PartRecord>(message).front());
@@ -177,14 +188,16 @@ void Checkpointer::begin(const RunIdentity& identity, const Corpus& corpus) {
   corpus_ = std::move(record);
 }
 
-void Checkpointer::save(const Shard& shard, const ChainState& state) {
+void Checkpointer::save(const Shard& shard, const ChainState& state, const Course& course,
+                        const std::function<void(const std::filesystem::path&)>& write_sum) {
   Manifest manifest{.number = 0,
                     .identity = identity_,
                     .iteration = state.iteration,
                     .train_seconds = state.train_seconds,
                     .priors = state.priors,
                     .parts = {},
-                    .corpus = *corpus_};
+                    .corpus = *corpus_,
+                    .course = course};
   write_together([&] { return folder_.begin_state(); },
                  [&](std::uint64_t number) {
                    manifest.number = number;
@@ -194,6 +207,9 @@ void Checkpointer::save(const Shard& shard, const ChainState& state) {
                  [&](std::uint64_t, const std::vector<PartRecord>& parts) {
                    manifest.parts = parts;
                    folder_.write_manifest(manifest);
+                 },
+                 [&](std::uint64_t number) {
+                   if (course.averaged_samples > 1) write_sum(folder_.sample_sum(number));
                  });
   std::vector<std::uint64_t> kept{manifest.number, manifest.corpus.number};
   if (latest_) kept.insert(kept.end(), {latest_->number, latest_->corpus.number});

@@ -32,7 +32,11 @@ class Checkpointer {
   /// Call before the first save(). Stores the corpus, unless the restored checkpoint has a whole copy.
   void begin(const RunIdentity& identity, const Corpus& corpus);
   /// Keeps the checkpoint before this one, and removes any older.
-  void save(const Shard& shard, const ChainState& state);
+  /// If the course has a sum of samples, write_sum(path) is called on every rank.
+  void save(const Shard& shard, const ChainState& state, const Course& course,
+            const std::function<void(const std::filesystem::path&)>& write_sum);
+  /// The checkpoint that was restored or saved last.
+  [[nodiscard]] const Manifest& latest() const { return *latest_; }
   /// Whether the newest checkpoint is whole, and of this iteration.
   [[nodiscard]] bool has_saved(std::uint64_t iteration) const;
 
@@ -43,10 +47,11 @@ class Checkpointer {
   std::optional<Manifest> choose(const std::function<void(const Manifest&)>& check);
   void verify_corpus(const CorpusRecord& corpus) const;
   /// Makes a folder with begin(), has each rank write its part there, and calls finish() on the first rank.
-  /// After a failure, nothing of it is left.
+  /// Before that all ranks call write_shared(), if there is one. After a failure, nothing of it is left.
   void write_together(const std::function<std::uint64_t()>& begin,
                       const std::function<PartRecord(std::uint64_t)>& write_part,
-                      const std::function<void(std::uint64_t, const std::vector<PartRecord>&)>& finish);
+                      const std::function<void(std::uint64_t, const std::vector<PartRecord>&)>& finish,
+                      const std::function<void(std::uint64_t)>& write_shared = {});
 
   Communicator* world_;
   CheckpointFolder folder_;

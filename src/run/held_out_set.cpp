@@ -6,7 +6,6 @@
 #include <array>
 
 #include "core/held_out.hpp"
-#include "corpus/vocabulary_file.hpp"
 #include "store/topic_tables.hpp"
 
 namespace lyre {
@@ -75,12 +74,8 @@ TopicWeights fetch_rows(Communicator& world, Trainer& trainer, const Bytes& want
 }  // namespace
 
 CorpusOptions held_out_file_options(const Config& config) {
-  CorpusOptions options = config.corpus;
-  options.path = config.held_out.path;
-  options.metadata_columns.clear();
-  if (!config.held_out.vocabulary.empty() || !corpus::vocabulary_beside(options.path).empty()) {
-    options.vocabulary = config.held_out.vocabulary;
-  }
+  CorpusOptions options = options_for_other_file(config.corpus, config.held_out.path);
+  if (!config.held_out.vocabulary.empty()) options.vocabulary = config.held_out.vocabulary;
   return options;
 }
 

@@ -60,8 +60,8 @@ RunIdentity settings_identity(const Config& config) {
           {"train.init", train.init == InitChoice::kUniform ? "uniform" : "auto"}};
 }
 
-RunIdentity run_identity(Communicator& world, const Config& config, const Corpus& corpus) {
-  RunIdentity identity = settings_identity(config);
+RunIdentity corpus_identity(Communicator& world, const Corpus& corpus) {
+  RunIdentity identity;
   identity.push_back(
       {"corpus", fmt::format("{} documents, {} words, {} tokens, hash {:016x}", corpus.documents,
                              corpus.vocabulary.size(), corpus.tokens, corpus.fingerprint)});

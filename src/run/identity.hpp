@@ -17,8 +17,8 @@ std::string schedule_name(ScheduleKind schedule);
 /// The settings that a run cannot change as it goes.
 RunIdentity settings_identity(const Config& config);
 
-/// Those, and the corpus. Collective.
-RunIdentity run_identity(Communicator& world, const Config& config, const Corpus& corpus);
+/// What tells its corpus from another. Collective.
+RunIdentity corpus_identity(Communicator& world, const Corpus& corpus);
 
 /// Throws an InputError that names each trait in which the two differ.
 void refuse_other_run(const std::filesystem::path& folder, const RunIdentity& stored,

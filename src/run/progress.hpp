@@ -26,6 +26,7 @@ class Progress {
 
   /// The clock starts here, with `done` of `total` iterations already behind.
   void begin(std::uint64_t done, std::uint64_t total);
+  void end_at(std::uint64_t total) { total_ = total; }
   void update(const IterationReport& report);
 
  private:

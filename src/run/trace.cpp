@@ -103,17 +103,16 @@ std::optional<double> Trace::value(std::size_t row, std::string_view column) con
 }
 
 TraceWriter::TraceWriter(const std::filesystem::path& path, const std::optional<Trace>& earlier,
-                         std::uint64_t iteration, std::optional<Likelihood> likelihood)
+                         std::uint64_t iteration, const IterationReport& figures)
     : file_(path) {
   std::string text = trace_line([](const TraceColumn& column) { return std::string(column.name); });
   for (std::size_t row = 0; earlier && row < earlier->rows(); ++row) {
     const std::optional<double> number = earlier->value(row, "iteration");
     if (number > static_cast<double>(iteration)) break;
-    const IterationReport filler{.likelihood =
-                                     number == static_cast<double>(iteration) ? likelihood : std::nullopt};
+    const bool filled = figures.likelihood && number == static_cast<double>(iteration);
     text += trace_line([&](const TraceColumn& column) {
       const std::optional<double> kept = earlier->value(row, column.name);
-      return trace_cell(column, kept || !filler.likelihood ? kept : column.value(filler));
+      return trace_cell(column, kept || !filled ? kept : column.value(figures));
     });
   }
   file_.write(text);

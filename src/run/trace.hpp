@@ -31,9 +31,9 @@ class Trace {
 class TraceWriter {
  public:
   /// Keeps the rows of `earlier` up to `iteration`, where the run resumes. Those after it are run again.
-  /// `likelihood` fills in that iteration's row, for a run that ends where it was stopped.
+  /// `figures` fill in that iteration's row, for a run that ends where it was stopped.
   TraceWriter(const std::filesystem::path& path, const std::optional<Trace>& earlier, std::uint64_t iteration,
-              std::optional<Likelihood> likelihood);
+              const IterationReport& figures);
 
   void append(const IterationReport& report);
   void sync() { file_.sync(); }

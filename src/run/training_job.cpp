@@ -5,19 +5,21 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <fstream>
 #include <optional>
 #include <utility>
 
-#include "core/held_out.hpp"
 #include "plan/forecast.hpp"
 #include "run/checkpointer.hpp"
+#include "run/ending.hpp"
 #include "run/folder_lock.hpp"
-#include "run/held_out_set.hpp"
 #include "run/identity.hpp"
 #include "run/progress.hpp"
 #include "run/results.hpp"
 #include "run/run_folder.hpp"
+#include "run/sample_sum.hpp"
 #include "run/trace.hpp"
+#include "store/plain_text.hpp"
 #include "store/topic_tables.hpp"
 
 namespace lyre {
@@ -42,15 +44,25 @@ void refuse_taken_names(const RunFolder& folder, const std::vector<std::filesyst
                   folder.path().string(), taken->filename().string()));
 }
 
-bool results_are_whole(const RunFolder& folder, std::uint64_t iterations) {
+bool results_are_whole(const RunFolder& folder, std::uint64_t iterations, std::uint64_t samples) {
   try {
     const RunRecord record = read_run_record(folder.record());
+    const ModelSummary model = ModelFile(folder.model()).summary();
     return record.status == RunStatus::kFinished && record.iterations == iterations &&
-           std::ranges::all_of(folder.results(), name_is_taken) &&
-           ModelFile(folder.model()).summary().iteration == iterations;
+           std::ranges::all_of(folder.results(), name_is_taken) && model.iteration == iterations &&
+           model.samples == std::max<std::uint64_t>(samples, 1);
   } catch (const DamagedFile&) {
     return false;
   }
+}
+
+/// Columns may be asked for after a run has finished.
+bool has_metadata_columns(const RunFolder& folder, const Corpus& corpus) {
+  if (corpus.metadata_names.empty()) return true;
+  std::string header;
+  std::getline(std::ifstream(folder.document_metadata()), header);
+  const std::vector<std::string> names = read_cells(header);
+  return std::ranges::equal(std::span(names).subspan(1), corpus.metadata_names);
 }
 
 /// One job's work on a run. Its steps are in the order of run().
@@ -66,16 +78,13 @@ class TrainingJob {
 
   RunStatus run() {
     world_.set_timeout(config_.train.timeout.value_or(0));
+    world_.agree([&] { ending_.emplace(config_); });
     const std::optional<RunIdentity> earlier = claim_folder();
     load();
     std::optional<ChainState> resumed;
     if (earlier) resumed = restore(*earlier);
     if (resumed && has_nothing_to_do(resumed->iteration)) return RunStatus::kFinished;
-    check_memory();
-    trainer_.emplace(world_, corpus_.shard, corpus_.frequencies, config_.model, config_.train,
-                     std::move(resumed));
-    for (const std::string& note : trainer_->placement().notes) progress_.note(note);
-    for (const std::string& warning : trainer_->placement().warnings) progress_.warn(warning);
+    start_chain(std::move(resumed));
     controls_.on_start();
     begin_files();
     if (!iterate()) return RunStatus::kStopped;
@@ -109,23 +118,40 @@ class TrainingJob {
   }
 
   void load() {
-    const JobClock loading;
-    const int threads = choose_threads(world_, config_.train.threads);
-    corpus_ = load_corpus(world_, config_.corpus, threads);
-    identity_ = run_identity(world_, config_, corpus_);
-    record_.load_seconds = loading.seconds();
-    for (const std::string& note : corpus_.notes) progress_.note(note);
-    progress_.note(fmt::format("read {} documents, {} words and {} tokens in {}", corpus_.documents,
-                               corpus_.vocabulary.size(), corpus_.tokens,
-                               spoken_duration(record_.load_seconds)));
-    if (!config_.held_out.is_set()) return;
-    held_out_.emplace(world_, config_, corpus_, threads);
-    for (const std::string& note : held_out_->notes()) progress_.note(note);
+    std::optional<JobInput>& input = *controls_.input;
+    input_ = input ? &*input : &input.emplace(world_, config_, progress_);
+    identity_ = settings_identity(config_);
+    identity_.insert(identity_.end(), input_->traits().begin(), input_->traits().end());
+    record_.load_seconds = input_->seconds();
+  }
+
+  [[nodiscard]] const Corpus& corpus() const { return input_->corpus(); }
+
+  void start_chain(std::optional<ChainState> resumed) {
+    Config settings;
+    world_.agree([&] {
+      settings = input_->adapted(config_);
+      SampleSum::check_room(corpus(), ending_->samples_through(ending_->last_iteration()));
+    });
+    check_memory(settings);
+    trainer_.emplace(world_, corpus().shard, corpus().frequencies, settings.model, settings.train,
+                     std::move(resumed), input_->fixed_counts());
+    for (const std::string& note : trainer_->placement().notes) progress_.note(note);
+    for (const std::string& warning : trainer_->placement().warnings) progress_.warn(warning);
+    const std::uint64_t samples = ending_->samples_through(trainer_->iteration());
+    if (samples == 1) sum_.add(*trainer_);
+    if (samples > 1)
+      sum_.restore(world_, folder_.checkpoints().sample_sum(checkpointer_.latest().number), *trainer_);
+  }
+
+  std::optional<double> perplexity() {
+    return input_->held_out() == nullptr ? std::nullopt
+                                         : std::optional(input_->held_out()->perplexity(*trainer_));
   }
 
   std::optional<ChainState> restore(const RunIdentity& earlier) {
     on_first_rank([&] { refuse_other_run(folder_.path(), earlier, identity_); });
-    std::optional<ChainState> state = checkpointer_.restore(corpus_.shard);
+    std::optional<ChainState> state = checkpointer_.restore(corpus().shard);
     on_first_rank([&] {
       if (!state) refuse_taken_names(folder_, folder_.results());
       if (state && state->iteration > config_.train.iterations) {
@@ -135,28 +161,31 @@ class TrainingJob {
                         folder_.path().string(), state->iteration, config_.train.iterations));
       }
     });
+    if (state) world_.agree([&] { ending_->resume(state->iteration, checkpointer_.latest().course); });
     return state;
   }
 
   bool has_nothing_to_do(std::uint64_t iteration) {
     std::uint64_t whole = 0;
     on_first_rank([&] {
-      whole = iteration == config_.train.iterations && checkpointer_.has_saved(iteration) &&
-              results_are_whole(folder_, iteration);
+      whole = iteration == ending_->last_iteration() && checkpointer_.has_saved(iteration) &&
+              results_are_whole(folder_, iteration, ending_->samples_through(iteration)) &&
+              has_metadata_columns(folder_, corpus());
     });
     if (world_.allreduced(whole) == 0) {
       progress_.note(fmt::format("resuming from iteration {}", iteration));
       return false;
     }
-    progress_.note(fmt::format("{}: already finished at iteration {}; raise train.iterations to continue it",
-                               folder_.path().string(), iteration));
+    progress_.note(fmt::format(
+        "{}: already finished at iteration {}; {} to continue it", folder_.path().string(), iteration,
+        ending_->is_cut_short() ? "set train.stop_on=never" : "raise train.iterations"));
     return true;
   }
 
-  void check_memory() {
+  void check_memory(const Config& settings) {
     const CorpusProfile profile =
-        profile_corpus(world_, corpus_.shard, corpus_.frequencies, corpus_.vocabulary.text.size());
-    const std::string doubt = refuse_what_cannot_fit(world_, profile, config_.model, config_.train);
+        profile_corpus(world_, corpus().shard, corpus().frequencies, corpus().vocabulary.text.size());
+    const std::string doubt = refuse_what_cannot_fit(world_, profile, settings.model, settings.train);
     if (!doubt.empty()) progress_.warn(doubt);
   }
 
@@ -167,16 +196,19 @@ class TrainingJob {
       for (const std::filesystem::path& file : folder_.files()) remove_path(file);
       folder_.checkpoints().keep_only({});
     });
-    store_corpus();
-    std::optional<Likelihood> final_likelihood;
-    if (trainer_->iteration() == config_.train.iterations) final_likelihood = trainer_->likelihood();
+    input_->store(checkpointer_, identity_);
+    IterationReport final_figures;
+    if (trainer_->iteration() == ending_->last_iteration()) {
+      final_figures.likelihood = trainer_->likelihood();
+      final_figures.perplexity = perplexity();
+    }
     on_first_rank([&] {
       write_whole_file(folder_.config(), to_yaml(config_));
-      trace_.emplace(folder_.trace(), earlier_trace(), trainer_->iteration(), final_likelihood);
+      trace_.emplace(folder_.trace(), earlier_trace(), trainer_->iteration(), final_figures);
     });
-    record_.documents = corpus_.documents;
-    record_.words = corpus_.vocabulary.size();
-    record_.tokens = corpus_.tokens;
+    record_.documents = corpus().documents;
+    record_.words = corpus().vocabulary.size();
+    record_.tokens = corpus().tokens;
     record_.topics = config_.model.topics;
     record_.schedule = schedule_name(config_.train.schedule);
     record_.rounds = config_.train.rounds;
@@ -186,16 +218,6 @@ class TrainingJob {
     record_.uses_gpu = trainer_->placement().uses_gpu;
     record_.iterations = trainer_->iteration();
     write_record(RunStatus::kRunning);
-  }
-
-  /// With a held-out share in its places, for the commands that read the run's documents.
-  void store_corpus() {
-    std::optional<Shard> training;
-    if (held_out_ && held_out_->taken()) {
-      training = std::exchange(corpus_.shard, with_held_out(corpus_.shard, *held_out_->taken()));
-    }
-    checkpointer_.begin(identity_, corpus_);
-    if (training) corpus_.shard = std::move(*training);
   }
 
   /// A lost trace is no reason to lose the run.
@@ -217,15 +239,21 @@ class TrainingJob {
     const auto falls_on = [](std::uint64_t iteration, std::uint64_t every) {
       return every > 0 && iteration % every == 0;
     };
-    progress_.begin(trainer_->iteration(), options.iterations);
+    progress_.begin(trainer_->iteration(), ending_->last_iteration());
     JobClock since_checkpoint;
-    for (std::uint64_t iteration = trainer_->iteration() + 1; iteration <= options.iterations; ++iteration) {
-      const bool last = iteration == options.iterations;
+    for (std::uint64_t iteration = trainer_->iteration() + 1; iteration <= ending_->last_iteration();
+         ++iteration) {
+      const bool last = iteration == ending_->last_iteration();
       IterationReport report = trainer_->step(last || falls_on(iteration, options.evaluate_every));
-      if (held_out_ && report.likelihood) report.perplexity = held_out_->perplexity(*trainer_);
+      if (report.likelihood) report.perplexity = perplexity();
+      if (ending_->observe(report)) {
+        progress_.note(fmt::format("levelled off at iteration {} (train.stop_on)", iteration));
+        progress_.end_at(ending_->last_iteration());
+      }
+      if (ending_->samples_through(iteration) > 0) sum_.add(*trainer_);
       on_first_rank([&] { trace_->append(report); });
       progress_.update(report);
-      if (last) break;
+      if (iteration == ending_->last_iteration()) break;
 
       // Clocks and signals differ from rank to rank.
       const Interval& every = options.checkpoint_every;
@@ -239,9 +267,9 @@ class TrainingJob {
       since_checkpoint = {};
       write_record(stop ? RunStatus::kStopped : RunStatus::kRunning);
       if (stop) {
-        progress_.note(
-            fmt::format("stopped with a checkpoint at iteration {} of {}; the same command resumes{}",
-                        iteration, options.iterations, controls_.overwrite ? ", without --overwrite" : ""));
+        progress_.note(fmt::format(
+            "stopped with a checkpoint at iteration {} of {}; the same command resumes{}", iteration,
+            ending_->last_iteration(), controls_.overwrite ? ", without --overwrite" : ""));
         return false;
       }
     }
@@ -253,7 +281,9 @@ class TrainingJob {
     ChainState state = trainer_->state();
     if (!checkpointer_.has_saved(state.iteration)) {
       on_first_rank([&] { trace_->sync(); });
-      checkpointer_.save(corpus_.shard, state);
+      checkpointer_.save(
+          corpus().shard, state, ending_->course(state.iteration),
+          [&](const std::filesystem::path& path) { sum_.save(world_, path, corpus(), state); });
       record_.checkpoint_seconds = saving.seconds();
     }
     record_.iterations = state.iteration;
@@ -273,26 +303,18 @@ class TrainingJob {
 
   void finish() {
     const ChainState state = save_checkpoint();
-    std::vector<OwnedSlice> slices;
-    trainer_->visit_owned_rows([&](std::span<const WordId> words, const CountRows& rows) {
-      slices.push_back({.words = {words.begin(), words.end()}, .rows = rows.clone()});
-    });
-    const ModelSummary summary{.iteration = state.iteration,
-                               .documents = corpus_.documents,
-                               .tokens = corpus_.tokens,
-                               .priors = state.priors,
-                               .totals = trainer_->totals(),
-                               .preparation = to_json(corpus_.preparation)};
+    if (ending_->samples_through(state.iteration) == 0) sum_.add(*trainer_);
+    HeldOutSet* const held_out = input_->held_out();
     const StringTable held_out_rows =
-        held_out_ ? held_out_->document_rows(*trainer_, corpus_.document_ids) : StringTable();
+        held_out != nullptr ? held_out->document_rows(*trainer_, corpus().document_ids) : StringTable();
     record_.peak_device_bytes = trainer_->peak_device_bytes();
     trainer_.reset();  // The writers' buffers take the sampler's place.
 
-    save_model(world_, folder_.model(), summary, corpus_, slices);
-    slices.clear();
+    std::exchange(sum_, {}).save(world_, folder_.model(), corpus(), state);
     on_first_rank([&] { write_whole_file(folder_.topics(), topic_table(ModelFile(folder_.model()))); });
-    if (!corpus_.metadata_names.empty()) save_document_metadata(world_, folder_.document_metadata(), corpus_);
-    save_document_topics(world_, folder_.document_topics(), state.priors, corpus_, state.assignments,
+    if (!corpus().metadata_names.empty())
+      save_document_metadata(world_, folder_.document_metadata(), corpus());
+    save_document_topics(world_, folder_.document_topics(), state.priors, corpus(), state.assignments,
                          held_out_rows);
     write_record(RunStatus::kFinished);
     progress_.note(fmt::format("trained for {}; the results are in {}", spoken_duration(state.train_seconds),
@@ -307,8 +329,9 @@ class TrainingJob {
   std::optional<FolderLock> lock_;  ///< On the first rank, like the trace.
   std::optional<TraceWriter> trace_;
   Checkpointer checkpointer_;
-  Corpus corpus_;
-  std::optional<HeldOutSet> held_out_;
+  JobInput* input_ = nullptr;
+  std::optional<Ending> ending_;
+  SampleSum sum_;
   RunIdentity identity_;
   RunRecord record_;
   std::optional<Trainer> trainer_;

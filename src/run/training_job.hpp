@@ -1,9 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <optional>
 
 #include "comm/communicator.hpp"
 #include "config/config.hpp"
+#include "run/job_input.hpp"
 #include "run/run_record.hpp"
 
 namespace lyre {
@@ -15,6 +18,8 @@ struct JobControls {
   std::function<void()> on_start = [] {};
   /// Asked after each iteration. If it is true on any rank, the job writes a checkpoint and stops.
   std::function<bool()> should_stop = [] { return false; };
+  /// Filled by the first job that is given it, so that later ones need not read it again.
+  std::shared_ptr<std::optional<JobInput>> input = std::make_shared<std::optional<JobInput>>();
 };
 
 /// Starts, resumes or continues the run in config.output, and writes its files. Collective. Nothing in the

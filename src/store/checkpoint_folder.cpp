@@ -83,6 +83,10 @@ fs::path CheckpointFolder::state_part(std::uint64_t number, std::size_t part) co
   return numbered(numbered(path_, kStatePrefix, number), "part-", part);
 }
 
+fs::path CheckpointFolder::sample_sum(std::uint64_t number) const {
+  return numbered(path_, kStatePrefix, number) / "sample-sum";
+}
+
 fs::path CheckpointFolder::corpus_part(std::uint64_t number, std::size_t part) const {
   return numbered(numbered(path_, kCorpusPrefix, number), "part-", part);
 }

@@ -24,6 +24,7 @@ class CheckpointFolder {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path state_part(std::uint64_t number, std::size_t part) const;
+  [[nodiscard]] std::filesystem::path sample_sum(std::uint64_t number) const;
   [[nodiscard]] std::filesystem::path corpus_part(std::uint64_t number, std::size_t part) const;
 
   /// Of the checkpoints that have a manifest, newest first.

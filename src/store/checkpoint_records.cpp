@@ -58,6 +58,9 @@ class FieldWalker {
   void walk(Manifest& manifest) {
     (*this)(manifest.number, manifest.identity, manifest.iteration, manifest.train_seconds, manifest.priors,
             manifest.parts, manifest.corpus);
+    Course& course = manifest.course;
+    if (Archive::is_loading::value ? buffer_->in_avail() == 0 : course == Course{}) return;
+    (*this)(course.rule, course.best, course.best_at, course.levelled_at, course.averaged_samples);
   }
   template <typename Value>
   void walk(TokenBlock<Value>& block) {

@@ -42,6 +42,17 @@ struct CorpusRecord {
   bool operator==(const CorpusRecord&) const = default;
 };
 
+/// What a run has gathered towards its end, for its stopping rule and its average.
+struct Course {
+  std::uint64_t rule = 0;  ///< The StopRule that the next three are of.
+  double best = 0;         ///< The score at the last gain that counted.
+  std::uint64_t best_at = 0;
+  std::uint64_t levelled_at = 0;
+  std::uint64_t averaged_samples = 0;  ///< If more than one, their sum is stored beside the manifest.
+
+  bool operator==(const Course&) const = default;
+};
+
 /// A checkpoint exists once its manifest does.
 struct Manifest {
   std::uint64_t number = 0;
@@ -51,6 +62,7 @@ struct Manifest {
   Priors priors;
   std::vector<PartRecord> parts;
   CorpusRecord corpus;
+  Course course{};
 
   bool operator==(const Manifest&) const = default;
 };

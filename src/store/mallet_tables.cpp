@@ -17,7 +17,7 @@ void write_mallet_word_topic_counts(const ModelFile& model, const std::filesyste
   TextFile file(output);
   std::string text;
   std::vector<std::pair<Count, Topic>> cells;
-  model.visit_rows([&](WordId word, const WordRow& row) {
+  model.visit_rounded_rows([&](WordId word, const WordRow& row) {
     cells.clear();
     for (std::size_t at = 0; at < row.topics.size(); ++at) cells.emplace_back(row.counts[at], row.topics[at]);
     std::ranges::sort(cells, std::greater());

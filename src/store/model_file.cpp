@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -11,6 +12,7 @@ namespace {
 
 constexpr FileKind kModelKind{.name = "model", .version = 1};
 constexpr std::string_view kLdaType = "lda";
+constexpr std::array<std::string_view, 1> kEssentialSections{"samples"};
 constexpr std::size_t kEntriesInPiece = std::size_t{1} << 17U;
 
 bool row_is_valid(const WordRow& row, std::uint32_t topics) {
@@ -35,6 +37,10 @@ ModelWriter::ModelWriter(const std::filesystem::path& path, const ModelSummary& 
   file_.add_strings("vocabulary", vocabulary);
   file_.add("frequencies", frequencies);
   if (!summary.preparation.empty()) file_.add<char>("preparation", summary.preparation);
+  if (summary.samples > 1) {
+    file_.append(file_.reserve<std::uint64_t>("samples", 1, /*essential=*/true),
+                 std::span(&summary.samples, 1));
+  }
   offsets_section_ = file_.reserve<std::uint64_t>("word_topics.offsets", vocabulary.size() + 1);
   topics_section_ = file_.reserve<Topic>("word_topics.topics", nonzeros);
   counts_section_ = file_.reserve<Count>("word_topics.counts", nonzeros);
@@ -60,7 +66,7 @@ void ModelWriter::commit() {
   file_.commit();
 }
 
-ModelFile::ModelFile(const std::filesystem::path& path) : file_(path, kModelKind) {
+ModelFile::ModelFile(const std::filesystem::path& path) : file_(path, kModelKind, kEssentialSections) {
   file_.verify();
   if (const auto type = file_.read<std::string>("type"); type != kLdaType) {
     throw InputError(
@@ -73,10 +79,16 @@ ModelFile::ModelFile(const std::filesystem::path& path) : file_(path, kModelKind
       .priors = {.alpha = file_.read<std::vector<double>>("alpha"), .beta = file_.read_value<double>("beta")},
       .totals = file_.read<TopicTotals>("topic_totals")};
   if (file_.has("preparation")) summary_.preparation = file_.read<std::string>("preparation");
+  if (file_.has("samples")) summary_.samples = file_.read_value<std::uint64_t>("samples");
   vocabulary_ = file_.read_strings("vocabulary");
   const std::vector<double>& alpha = summary_.priors.alpha;
   file_.require(!alpha.empty() && alpha.size() <= kMaxTopics, "alpha");
-  file_.require(summary_.totals.size() == alpha.size(), "topic_totals");
+  const auto is_prior = [](double prior) { return prior > 0 && prior <= kMaxPrior; };
+  file_.require(std::ranges::all_of(alpha, is_prior), "alpha");
+  file_.require(is_prior(summary_.priors.beta), "beta");
+  file_.require(summary_.samples >= 1 && summary_.samples <= kMaxCount, "samples");
+  file_.require(summary_.totals.size() == alpha.size() && std::ranges::min(summary_.totals) >= 0,
+                "topic_totals");
   file_.require(file_.section<std::uint64_t>("frequencies").count == vocabulary_.size(), "frequencies");
 }
 
@@ -84,7 +96,28 @@ std::vector<std::uint64_t> ModelFile::frequencies() const {
   return file_.read<std::vector<std::uint64_t>>("frequencies");
 }
 
-void ModelFile::visit_rows(const std::function<void(WordId, const WordRow&)>& visit) const {
+std::uint64_t ModelFile::nonzeros() const { return file_.section<Topic>("word_topics.topics").count; }
+
+void ModelFile::visit_rounded_rows(const WordRowVisitor& visit) const {
+  const auto samples = static_cast<std::int64_t>(summary_.samples);
+  std::vector<Topic> topics;
+  std::vector<Count> counts;
+  visit_rows([&](WordId word, const WordRow& row) {
+    topics.clear();
+    counts.clear();
+    std::int64_t carried = samples / 2;
+    for (std::size_t at = 0; at < row.topics.size(); ++at) {
+      carried += row.counts[at];
+      if (carried < samples) continue;
+      topics.push_back(row.topics[at]);
+      counts.push_back(static_cast<Count>(carried / samples));
+      carried %= samples;
+    }
+    visit(word, {.topics = topics, .counts = counts});
+  });
+}
+
+void ModelFile::visit_rows(const WordRowVisitor& visit) const {
   const Section& topics_section = file_.section<Topic>("word_topics.topics");
   const Section& counts_section = file_.section<Count>("word_topics.counts");
   const auto offsets = file_.read<std::vector<std::uint64_t>>("word_topics.offsets");

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/priors.hpp"
+#include "core/row_source.hpp"
 #include "core/string_table.hpp"
 #include "core/types.hpp"
 #include "store/section_file.hpp"
@@ -23,14 +24,9 @@ struct ModelSummary {
   Priors priors;
   TopicTotals totals;
   std::string preparation{};  ///< For preparation_from_json, which replays it on new text.
+  std::uint64_t samples = 1;  ///< The totals and the counts are sums of this many.
 
   bool operator==(const ModelSummary&) const = default;
-};
-
-/// One word's non-zero counts, by rising topic.
-struct WordRow {
-  std::span<const Topic> topics;
-  std::span<const Count> counts;
 };
 
 /// Writes a model a row at a time, so that nobody need hold its table.
@@ -71,7 +67,10 @@ class ModelFile {
   /// Each word's tokens in the training corpus.
   [[nodiscard]] std::vector<std::uint64_t> frequencies() const;
   /// Visits every word in order, unused ones too.
-  void visit_rows(const std::function<void(WordId, const WordRow&)>& visit) const;
+  void visit_rows(const WordRowVisitor& visit) const;
+  /// The same for the mean of the samples, rounded so that each word keeps its number of tokens.
+  void visit_rounded_rows(const WordRowVisitor& visit) const;
+  [[nodiscard]] std::uint64_t nonzeros() const;
 
  private:
   SectionReader file_;

@@ -3,10 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdint>
 
 namespace lyre {
 namespace {
+
+constexpr std::string_view kNamed = "\\\t\n\r";
+constexpr std::string_view kNames = "\\tnr";
 
 struct Character {
   std::uint32_t code = 0;
@@ -46,11 +50,31 @@ bool needs_apostrophe(std::string_view text) {
          std::string_view("=+-@\"'").find(text[first]) != std::string_view::npos;
 }
 
+/// Appends the character whose escape, less its backslash, starts `text`, and returns the bytes of that.
+std::size_t append_unescaped(std::string& cell, std::string_view text) {
+  if (const std::size_t named = kNames.find(text.substr(0, 1));
+      !text.empty() && named != std::string_view::npos) {
+    cell += kNamed[named];
+    return 1;
+  }
+  constexpr std::size_t kCodedBytes = 5;
+  std::uint16_t code = 0;
+  if (text.size() < kCodedBytes || text[0] != 'u' ||
+      std::from_chars(&text[1], text.begin() + kCodedBytes, code, 16).ptr != text.begin() + kCodedBytes) {
+    cell += '\\';
+    return 0;
+  }
+  const unsigned following = code < 0x80 ? 0 : (code < 0x800 ? 1 : 2);
+  const unsigned lead = following == 0 ? 0 : (following == 1 ? 0xc0 : 0xe0);
+  cell += static_cast<char>(lead | code >> (6 * following));
+  for (unsigned left = following; left-- > 0;)
+    cell += static_cast<char>(0x80U | (code >> (6 * left) & 0x3fU));
+  return kCodedBytes;
+}
+
 }  // namespace
 
 void append_cell(std::string& row, std::string_view text) {
-  constexpr std::string_view kNamed = "\\\t\n\r";
-  constexpr std::string_view kNames = "\\tnr";
   if (needs_apostrophe(text)) row += '\'';
   while (!text.empty()) {
     const Character next = first_character(text);
@@ -64,6 +88,20 @@ void append_cell(std::string& row, std::string_view text) {
     }
     text.remove_prefix(next.bytes);
   }
+}
+
+std::vector<std::string> read_cells(std::string_view row) {
+  std::vector<std::string> cells(1);
+  for (std::size_t at = 0; at < row.size(); ++at) {
+    if (row[at] == '\t') {
+      cells.emplace_back();
+    } else if (row[at] == '\\') {
+      at += append_unescaped(cells.back(), row.substr(at + 1));
+    } else if (row[at] != '\'' || (at > 0 && row[at - 1] != '\t')) {
+      cells.back() += row[at];
+    }
+  }
+  return cells;
 }
 
 void append_word(std::string& list, std::string_view word) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <functional>
+#include <numeric>
 
 #include "store/plain_text.hpp"
 
@@ -62,6 +63,7 @@ std::string topic_table(const ModelFile& model, std::size_t words_in_topic) {
   const ModelSummary& summary = model.summary();
   const std::vector<std::vector<WordId>> words = top_words(model, words_in_topic);
   std::string table = "topic\tweight\twords\n";
+  const auto all = static_cast<double>(std::reduce(summary.totals.begin(), summary.totals.end()));
   ShareText share_text;
   for (std::size_t topic = 0; topic < words.size(); ++topic) {
     std::string list;
@@ -70,7 +72,7 @@ std::string topic_table(const ModelFile& model, std::size_t words_in_topic) {
       append_word(list, model.vocabulary()[word]);
     }
     table += std::to_string(topic) + '\t';
-    table += share_text(static_cast<double>(summary.totals[topic]) / static_cast<double>(summary.tokens));
+    table += share_text(static_cast<double>(summary.totals[topic]) / all);
     table += '\t';
     append_cell(table, list);
     table += '\n';

@@ -18,7 +18,7 @@ class AllreduceSchedule final : public Schedule {
  public:
   AllreduceSchedule(const ScheduleContext& context, std::span<const Topic> start)
       : context_(context),
-        totals_(*context.world, context.plan->work.topics, start),
+        totals_(context, start),
         shift_(shift_of(context.world->rank())),
         slices_(context.plan->partition.slices()),
         sums_(slices_) {
@@ -28,6 +28,7 @@ class AllreduceSchedule final : public Schedule {
       word_lists[slice_in_batch(batch, shift_, slices_)] = work.batches[batch].words;
     }
     own_ = count_word_topics(*work.shard, start, work.topics, work.vocabulary_size, word_lists);
+    if (context.fixed != nullptr && context.world->is_root()) add_fixed_counts(word_lists);
     for (int slice = 0; slice < slices_; ++slice) {
       for (int shift = 0; shift < kShifts; ++shift) start_sum(slice, shift);
       finish_sums(slice);
@@ -78,6 +79,14 @@ class AllreduceSchedule final : public Schedule {
     CountRows rows{1};
     std::optional<PendingSum<CountRows>> pending;
   };
+
+  void add_fixed_counts(std::span<const std::span<const WordId>> word_lists) {
+    for (int slice = 0; slice < slices_; ++slice) {
+      const std::vector<WordId> words(word_lists[slice].begin(), word_lists[slice].end());
+      own_[slice] =
+          sum_rows(own_[slice], pick_rows(context_.fixed->source(), own_[slice].topics(), {&words, 1})[0]);
+    }
+  }
 
   void start_sum(int slice, int shift) {
     const CountRows& own = own_[slice];

@@ -20,7 +20,7 @@ class LgsSchedule final : public Schedule {
   LgsSchedule(const ScheduleContext& context, std::span<const Topic> start)
       : context_(context),
         table_(count_table(context, start)),
-        totals_(*context.world, context.plan->work.topics, start),
+        totals_(context, start),
         shift_(shift_of(context.world->rank())),
         slices_(context.plan->partition.slices()),
         routings_(context.plan->work.batches.size()),

@@ -10,6 +10,8 @@ enum class ScheduleKind : std::uint8_t { kRtt, kLgs, kAllreduce };
 enum class OrderChoice : std::uint8_t { kAuto, kWord, kDocument };
 enum class InitChoice : std::uint8_t { kAuto, kUniform };
 enum class DeviceChoice : std::uint8_t { kAuto, kCpu, kCuda };
+/// Checkpoints store these numbers.
+enum class StopRule : std::uint8_t { kNever = 0, kLikelihood = 1, kPerplexity = 2 };
 
 /// The `model` section of the config. An empty optional is `auto`.
 struct ModelOptions {
@@ -37,6 +39,10 @@ struct TrainOptions {
   std::optional<std::uint64_t> device_memory;  ///< Bytes.
   std::uint64_t seed = 1;
   std::uint64_t evaluate_every = 10;  ///< 0 evaluates the last iteration only.
+  StopRule stop_on = StopRule::kNever;
+  double stop_tolerance = 0.001;     ///< The least gain that counts, in nats for a token.
+  std::uint64_t stop_patience = 50;  ///< Iterations without such a gain.
+  std::uint64_t average_last = 1;
   Interval checkpoint_every{.seconds = 600};
   std::optional<double> timeout = 900;  ///< Seconds of silence from a rank that end the job; empty is `none`.
   std::optional<std::uint64_t> memory;  ///< Bytes that a rank may use.

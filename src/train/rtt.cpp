@@ -17,7 +17,7 @@ class RttSchedule final : public Schedule {
   RttSchedule(const ScheduleContext& context, std::span<const Topic> start)
       : context_(context),
         table_(count_table(context, start)),
-        totals_(*context.world, context.plan->work.topics, start),
+        totals_(context, start),
         arriving_(table_.slices.size()) {}
 
   void sweep() override {

@@ -8,6 +8,7 @@
 #include "comm/communicator.hpp"
 #include "core/word_partition.hpp"
 #include "sampler/kernel.hpp"
+#include "train/fixed_counts.hpp"
 #include "train/options.hpp"
 
 namespace lyre {
@@ -56,11 +57,12 @@ SchedulePlan plan_schedule(const Communicator& world, const Shard& shard,
                            std::span<const std::uint64_t> frequencies, std::uint32_t topics,
                            const TrainOptions& options);
 
-/// What a schedule works with. All three outlive it.
+/// What a schedule works with. All of it outlives the schedule.
 struct ScheduleContext {
   Communicator* world;
   const SchedulePlan* plan;
   Kernel* kernel;  ///< Made from the plan's work.
+  const FixedCounts* fixed = nullptr;
 };
 
 /// Counts the table from `start`, the assignments that the kernel was given. Collective.

@@ -17,6 +17,12 @@ DistributedTable<CountRows> count_table(const ScheduleContext& context, std::spa
   for (int slice = 0; slice < partition.slices(); ++slice) {
     table.slices.push_back(CountRows::zeros(work.topics, partition.words(world.rank(), slice).size()));
   }
+  if (context.fixed != nullptr) {
+    std::vector<std::vector<WordId>> owned(partition.slices());
+    for (int slice = 0; slice < partition.slices(); ++slice)
+      owned[slice] = partition.words(world.rank(), slice);
+    table.slices = pick_rows(context.fixed->source(), work.topics, owned);
+  }
 
   // Each pass over the shard counts for a few steps: one pass would hold all its counts at once, and a pass
   // for each step would take longer the more ranks there are.
@@ -41,8 +47,9 @@ DistributedTable<CountRows> count_table(const ScheduleContext& context, std::spa
   return table;
 }
 
-SharedTotals::SharedTotals(Communicator& world, std::uint32_t topics, std::span<const Topic> assignments)
-    : world_(&world), exact_(topics), local_(topics) {
+SharedTotals::SharedTotals(const ScheduleContext& context, std::span<const Topic> assignments)
+    : world_(context.world), exact_(context.plan->work.topics), local_(exact_) {
+  if (context.fixed != nullptr && world_->is_root()) local_ = context.fixed->totals();
   for (const Topic topic : assignments) ++local_[topic];
   exchange();
 }

@@ -15,7 +15,7 @@ DistributedTable<CountRows> count_table(const ScheduleContext& context, std::spa
 class SharedTotals {
  public:
   /// From this rank's assignments. Collective.
-  SharedTotals(Communicator& world, std::uint32_t topics, std::span<const Topic> assignments);
+  SharedTotals(const ScheduleContext& context, std::span<const Topic> assignments);
 
   TopicTotals& local() { return local_; }
   [[nodiscard]] const TopicTotals& exact() const { return exact_; }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "train/count_summary.hpp"
+#include "train/fixed_counts.hpp"
 #include "train/learned_priors.hpp"
 #include "train/placement.hpp"
 #include "train/preconditions.hpp"
@@ -36,6 +37,7 @@ struct Trainer::Parts {
   Priors priors{};
 
   // Each refers to those above it.
+  std::optional<FixedCounts> fixed;
   SchedulePlan plan;
   PlacedKernel placed{};
   std::unique_ptr<Schedule> schedule{};
@@ -46,16 +48,24 @@ struct Trainer::Parts {
                             schedule->owned_histogram(), schedule->totals(), plan.work.vocabulary_size);
   }
 
+  [[nodiscard]] Likelihood likelihood(const CountSummary& counts) const {
+    const Likelihood whole = log_likelihood(counts, priors);
+    return fixed ? fixed->given(whole, priors, tokens) : whole;
+  }
+
   /// A slice that is held back counts in the iteration that sampled it.
   [[nodiscard]] std::uint64_t bytes_sent() const { return world->bytes_sent() + schedule->bytes_held_back(); }
 };
 
 Trainer::Trainer(Communicator& world, const Shard& shard, std::span<const std::uint64_t> frequencies,
-                 const ModelOptions& model, const TrainOptions& options, std::optional<ChainState> resumed) {
+                 const ModelOptions& model, const TrainOptions& options, std::optional<ChainState> resumed,
+                 const RowSource& fixed) {
   const int threads = choose_threads(world, options.threads);
   ChainState state;
+  std::optional<FixedCounts> fixed_counts;
   world.agree([&] {
     check_trainable(shard, frequencies, model, options);
+    if (fixed) fixed_counts.emplace(fixed, model.topics, frequencies.size());
     if (resumed) {
       check_resumable(*resumed, shard, model);
       state = std::move(*resumed);
@@ -63,6 +73,7 @@ Trainer::Trainer(Communicator& world, const Shard& shard, std::span<const std::u
       state.priors = starting_priors(model);
       state.train_seconds = seconds_for([&] {
         state.assignments = starting_assignments(options.init, shard, model.topics, options.seed, threads);
+        if (fixed_counts) fixed_counts->guide(shard, options.seed, state.assignments);
       });
     }
   });
@@ -71,15 +82,20 @@ Trainer::Trainer(Communicator& world, const Shard& shard, std::span<const std::u
       Parts{.world = &world,
             .model = model,
             .options = options,
-            .tokens = std::accumulate(frequencies.begin(), frequencies.end(), std::uint64_t{0}),
+            .tokens = std::accumulate(frequencies.begin(), frequencies.end(), std::uint64_t{0}) -
+                      (fixed_counts ? fixed_counts->tokens() : 0),
             .iteration = state.iteration,
             .train_seconds = world.allreduced(state.train_seconds, Reduction::kMax),
             .priors = {.alpha = model.alpha.value_or(state.priors.alpha),
                        .beta = model.beta.value_or(state.priors.beta)},
+            .fixed = std::move(fixed_counts),
             .plan = plan_schedule(world, shard, frequencies, model.topics, options)});
   parts_->placed = place_kernel(world, parts_->plan.work, state.assignments, frequencies, options);
-  parts_->schedule = make_schedule(
-      {.world = &world, .plan = &parts_->plan, .kernel = parts_->placed.kernel.get()}, state.assignments);
+  parts_->schedule = make_schedule({.world = &world,
+                                    .plan = &parts_->plan,
+                                    .kernel = parts_->placed.kernel.get(),
+                                    .fixed = parts_->fixed ? &*parts_->fixed : nullptr},
+                                   state.assignments);
 }
 
 Trainer::~Trainer() = default;
@@ -129,13 +145,13 @@ IterationReport Trainer::step(bool evaluate) {
                          .bytes_sent = sums[0],
                          .model_nonzeros = sums[1],
                          .likelihood = {}};
-  if (evaluate) report.likelihood = log_likelihood(counts ? *counts : parts.summarise(), parts.priors);
+  if (evaluate) report.likelihood = parts.likelihood(counts ? *counts : parts.summarise());
   return report;
 }
 
 Likelihood Trainer::likelihood() {
   parts_->schedule->settle();
-  return log_likelihood(parts_->summarise(), parts_->priors);
+  return parts_->likelihood(parts_->summarise());
 }
 
 std::uint64_t Trainer::iteration() const { return parts_->iteration; }

@@ -11,6 +11,7 @@
 #include "comm/communicator.hpp"
 #include "core/count_rows.hpp"
 #include "core/priors.hpp"
+#include "core/row_source.hpp"
 #include "core/shard.hpp"
 #include "train/likelihood.hpp"
 #include "train/options.hpp"
@@ -53,8 +54,10 @@ int choose_threads(Communicator& world, std::optional<int> stated);
 class Trainer {
  public:
   /// `frequencies` has each word's tokens in the whole corpus. It and the shard outlive the trainer.
+  /// Any `fixed` counts are among the frequencies, and stay in the table: see FixedCounts.
   Trainer(Communicator& world, const Shard& shard, std::span<const std::uint64_t> frequencies,
-          const ModelOptions& model, const TrainOptions& options, std::optional<ChainState> resumed = {});
+          const ModelOptions& model, const TrainOptions& options, std::optional<ChainState> resumed = {},
+          const RowSource& fixed = {});
   Trainer(const Trainer&) = delete;
   Trainer& operator=(const Trainer&) = delete;
   Trainer(Trainer&&) = delete;

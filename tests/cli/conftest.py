@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -71,4 +72,15 @@ def sample(program, tmp_path_factory):
     """The folder of `lyre generate --sample`. It is shared, so give each run an output of its own."""
     folder = tmp_path_factory.mktemp("sample")
     Lyre(program, folder)("generate", "--sample", "--output", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def articles(program, sample, tmp_path_factory):
+    """A shared folder with articles.csv, new-articles.csv, and a run on the first with a tenth held out."""
+    folder = tmp_path_factory.mktemp("articles")
+    subprocess.run([sys.executable, ROOT / "scripts/practice_articles.py", sample], cwd=folder, check=True)
+    corpus = ["corpus.path=articles.csv", "corpus.metadata_columns=year,title", "corpus.held_out=0.1"]
+    training = ["model.topics=8", "train.iterations=60", "train.threads=1", "train.device=cpu"]
+    Lyre(program, folder)("train", *corpus, *training, "output=run")
     return folder

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from runs import check_run, messages, random_corpus, record, results, trace
+from runs import check_run, messages, random_corpus, read_sections, record, results, trace
 
 CUDA = "train.device=cuda"
 
@@ -34,6 +34,19 @@ def test_a_run_adds_up_and_resumes_to_the_same_bytes(lyre, tmp_path, ranks, sche
     for iterations in (13, 30):
         lyre("train", *settings, f"train.iterations={iterations}", "output=resumed", ranks=ranks)
     assert results(tmp_path / "resumed") == results(tmp_path / "whole")
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_fixed_counts_averages_and_held_out_documents_work(lyre, tmp_path, ranks):
+    settings = [*corpus(tmp_path), CUDA, "model.topics=7", "train.iterations=60", "corpus.held_out=0.2"]
+    lyre("train", *settings, "model.seed_words=[w1 w2]", "train.average_last=5", "output=old", ranks=ranks)
+    for iterations, output in (60, "whole"), (13, "resumed"), (60, "resumed"):
+        continued = ["model.continue_from=old", f"train.iterations={iterations}", f"output={output}"]
+        lyre("train", *settings, *continued, ranks=ranks)
+    assert results(tmp_path / "resumed") == results(tmp_path / "whole")
+    model = read_sections(tmp_path / "whole/model.lyre")
+    assert model["word_topics.counts"].sum() == model["frequencies"].sum() > 2 * model["tokens"][0]
+    assert float(trace(tmp_path / "whole")[-1]["perplexity"]) < 100
 
 
 def test_a_small_budget_is_kept_and_one_too_small_is_refused(lyre, tmp_path):

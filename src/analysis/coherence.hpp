@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "analysis/model.hpp"
+
+namespace lyre {
+
+/// The stretches of a document in which two words count as occurring together.
+struct Windows {
+  static constexpr std::size_t kWholeDocument = SIZE_MAX;
+
+  /// A window slides by one token. A document that is no longer, or is empty, is one window.
+  std::size_t length = kWholeDocument;
+  /// gensim takes a word for gone when one copy leaves the window, though another is still inside.
+  bool as_gensim = false;
+};
+
+/// Counts the windows of a corpus that hold each of some topics' top words, and each pair from one topic.
+/// The measures are gensim's, and are nothing for a topic of fewer than two words.
+class Cooccurrence {
+ public:
+  Cooccurrence(std::span<const WordList> topics, Windows windows);
+
+  /// Any id that is no top word only takes up its place.
+  void add_document(std::span<const WordId> tokens);
+
+  /// The mean over pairs of log((P(a, b) + eps) / P(a)), where a ranks above b. Meant for whole documents.
+  [[nodiscard]] std::optional<double> u_mass(const WordList& topic) const;
+  /// The mean over pairs of log((P(a, b) + eps) / (P(a) P(b))) / -log(P(a, b) + eps).
+  [[nodiscard]] std::optional<double> npmi(const WordList& topic) const;
+  /// The mean cosine between each word's vector of NPMI and the sum of those vectors.
+  [[nodiscard]] std::optional<double> c_v(const WordList& topic) const;
+  /// Top words that the corpus lacks. A pair with such a word has an NPMI of 0.
+  [[nodiscard]] std::size_t absent_words() const;
+
+ private:
+  static constexpr std::uint32_t kNone = UINT32_MAX;
+
+  struct Partner {
+    std::uint32_t slot;
+    /// The windows that held both, over the spells that ended when this list's word left.
+    std::uint64_t windows = 0;
+  };
+  struct TopWord {
+    std::vector<Partner> partners;  ///< By rising slot.
+    std::uint64_t windows = 0;
+    std::uint64_t since = 0;  ///< The first window of its present spell.
+    std::uint32_t copies = 0;
+    std::uint32_t place = 0;  ///< In present_, while it has copies.
+  };
+
+  [[nodiscard]] std::uint32_t slot_of(WordId word) const {
+    return word < slots_.size() ? slots_[word] : kNone;
+  }
+  void enter(std::uint32_t slot, std::uint64_t window);
+  /// `window` is the first that does not have the word.
+  void leave(std::uint32_t slot, std::uint64_t window);
+  [[nodiscard]] double probability(WordId first, WordId second) const;
+  [[nodiscard]] double pair_npmi(WordId first, WordId second) const;
+
+  Windows shape_;
+  std::vector<std::uint32_t> slots_;  ///< By word.
+  std::vector<TopWord> words_;        ///< By slot.
+  std::vector<std::uint32_t> present_;
+  std::uint64_t windows_ = 0;
+};
+
+}  // namespace lyre

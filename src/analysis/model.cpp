@@ -1,0 +1,60 @@
+#include "analysis/model.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace lyre {
+
+std::vector<double> Model::topic_shares() const {
+  std::vector<double> shares = weights.totals();
+  const double sum = std::accumulate(shares.begin(), shares.end(), 0.0);
+  for (double& share : shares) share /= sum;
+  return shares;
+}
+
+Model load_model(const ModelFile& file) {
+  const ModelSummary& summary = file.summary();
+  const auto samples = static_cast<double>(summary.samples);
+  std::vector<double> totals(summary.totals.begin(), summary.totals.end());
+  for (double& total : totals) total /= samples;
+  Model model{.weights = {summary.priors, std::move(totals), file.vocabulary().size()},
+              .vocabulary = file.vocabulary(),
+              .frequencies = file.frequencies(),
+              .preparation = summary.preparation,
+              .iteration = summary.iteration};
+  model.weights.reserve(file.nonzeros());
+  file.visit_rows([&](WordId word, const WordRow& row) {
+    for (std::size_t at = 0; at < row.topics.size(); ++at) {
+      model.weights.push(row.topics[at], static_cast<float>(row.counts[at] / samples));
+    }
+    model.weights.end_row(word);
+  });
+  return model;
+}
+
+std::vector<WordList> words_by_topic(const TopicWeights& weights, std::size_t most) {
+  const auto heavier = [](WeightedWord left, WeightedWord right) {
+    return left.weight != right.weight ? left.weight > right.weight : left.word < right.word;
+  };
+  const auto trim = [&](WordList& list) {
+    if (list.size() <= most) return;
+    std::ranges::nth_element(list, list.begin() + static_cast<std::ptrdiff_t>(most), heavier);
+    list.resize(most);
+  };
+  std::vector<WordList> lists(weights.topics());
+  for (WordId word = 0; word < weights.words(); ++word) {
+    const WeightRow row = weights.row(word);
+    for (std::size_t at = 0; at < row.topics.size(); ++at) {
+      WordList& list = lists[row.topics[at]];
+      list.push_back({.word = word, .weight = row.weights[at]});
+      if (list.size() / 4 > most) trim(list);
+    }
+  }
+  for (WordList& list : lists) {
+    trim(list);
+    std::ranges::sort(list, heavier);
+  }
+  return lists;
+}
+
+}  // namespace lyre

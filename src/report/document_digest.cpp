@@ -1,0 +1,153 @@
+#include "report/document_digest.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "corpus/preparation.hpp"
+
+namespace lyre {
+namespace {
+
+constexpr std::size_t kExamplesOfTopic = 8;
+constexpr std::size_t kWordsOnCard = 24;
+/// Examples are ranked as if each had this many more tokens on other topics, lest two words make the best
+/// one.
+constexpr double kTokensOfDoubt = 40;
+
+std::string shortened_for_card(std::string_view text) {
+  constexpr std::size_t kMostBytes = 240;
+  if (text.size() <= kMostBytes) return std::string(text);
+  std::size_t end = kMostBytes;
+  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80) --end;
+  return std::string(text.substr(0, end)) + "\u2026";
+}
+
+std::vector<WordId> commonest_first(std::span<const WordId> tokens) {
+  std::map<WordId, std::size_t> counts;
+  for (const WordId word : tokens) ++counts[word];
+  std::vector<WordId> words;
+  words.reserve(counts.size());
+  for (const auto& [word, count] : counts) words.push_back(word);
+  std::ranges::stable_sort(words, std::greater(), [&](WordId word) { return counts[word]; });
+  return words;
+}
+
+std::string card_words(const Model& model, std::span<const WordId> tokens, bool ordered) {
+  const std::vector<WordId> words =
+      ordered ? std::vector(tokens.begin(), tokens.end()) : commonest_first(tokens);
+  std::string text;
+  for (const WordId word : std::span(words).first(std::min(words.size(), kWordsOnCard))) {
+    text.append(text.empty() ? "" : " ").append(model.vocabulary[word]);
+  }
+  return shortened_for_card(words.size() > kWordsOnCard ? text + " \u2026" : text);
+}
+
+/// Keeps each topic's best few documents.
+class ExampleHeaps {
+ public:
+  explicit ExampleHeaps(const Priors& priors) : priors_(&priors), heaps_(priors.topics()) {}
+
+  void offer(const FittedDocument& document, double total) {
+    const double length = static_cast<double>(document.words.size()) + kTokensOfDoubt;
+    for (std::size_t topic = 0; topic < heaps_.size(); ++topic) {
+      const double tokens = document.tokens[topic];
+      if (tokens < 0.5) continue;
+      std::vector<Entry>& heap = heaps_[topic];
+      const Entry entry{-tokens / length, document.number, (tokens + priors_->alpha[topic]) / total};
+      if (heap.size() == kExamplesOfTopic) {
+        if (heap.front() < entry) continue;
+        std::ranges::pop_heap(heap);
+        heap.pop_back();
+      }
+      heap.push_back(entry);
+      std::ranges::push_heap(heap);
+    }
+  }
+
+  void move_to(DocumentDigest& digest) {
+    for (std::vector<Entry>& heap : heaps_) {
+      std::ranges::sort_heap(heap);
+      std::vector<DocumentDigest::Example>& examples = digest.examples.emplace_back();
+      for (const auto& [negated_rank, document, share] : heap) {
+        examples.push_back({.document = document, .share = share});
+        digest.cards[document];
+      }
+      std::ranges::stable_sort(examples, std::greater(), &DocumentDigest::Example::share);
+    }
+  }
+
+ private:
+  using Entry = std::tuple<double, DocumentId, double>;
+  const Priors* priors_;
+  std::vector<std::vector<Entry>> heaps_;
+};
+
+/// Keeps the mean up to date, so that no last pass is needed.
+void add_to_breakdown(DocumentDigest::Breakdown& breakdown, const FittedDocument& document,
+                      const Priors& priors, double total) {
+  const std::uint32_t group = breakdown.grouping.group_of[document.number];
+  if (group == Grouping::kBlank) return;
+  const double step = 1 / static_cast<double>(++breakdown.documents[group]);
+  const double scale = 1 / total;
+  std::vector<double>& mean = breakdown.shares[group];
+  for (std::size_t topic = 0; topic < mean.size(); ++topic) {
+    mean[topic] += step * (((document.tokens[topic] + priors.alpha[topic]) * scale) - mean[topic]);
+  }
+}
+
+}  // namespace
+
+DocumentDigest digest_documents(const RunFolder& folder, const RunDocuments& documents, const Model& model,
+                                int threads) {
+  const Priors& priors = model.weights.priors();
+  DocumentDigest digest;
+  std::vector<MetadataColumn> columns;
+  if (name_is_taken(folder.document_metadata()))
+    columns = read_metadata(folder.document_metadata(), documents.size());
+  for (std::size_t column = 1; column < columns.size(); ++column) {
+    digest.metadata_names.push_back(columns[column].name);
+    std::optional<Grouping> grouping = group_values(columns[column].values);
+    if (!grouping) continue;
+    const std::size_t groups = grouping->labels.size();
+    digest.breakdowns.push_back({.name = columns[column].name,
+                                 .grouping = std::move(*grouping),
+                                 .documents = std::vector<std::uint64_t>(groups),
+                                 .shares = std::vector(groups, std::vector<double>(priors.topics()))});
+  }
+
+  ExampleHeaps heaps(priors);
+  const double alpha_sum = priors.alpha_sum();
+  documents.visit_fitted(model, threads, [&](const FittedDocument& document) {
+    if (!columns.empty() && columns.front().values[document.number] != document.id) {
+      throw InputError(
+          fmt::format("{}:{}: this row's id is not that of the run's document; was the file sorted?",
+                      folder.document_metadata().string(), document.number + 2));
+    }
+    if (document.words.empty()) return;
+    const double total = static_cast<double>(document.words.size()) + alpha_sum;
+    heaps.offer(document, total);
+    for (DocumentDigest::Breakdown& breakdown : digest.breakdowns)
+      add_to_breakdown(breakdown, document, priors, total);
+  });
+  heaps.move_to(digest);
+
+  const bool ordered = preparation_from_json(model.preparation).from_text;
+  auto next = digest.cards.begin();
+  documents.visit_words(model, [&](const Shard& shard, const StringTable& ids) {
+    for (; next != digest.cards.end() && next->first < shard.first_document + shard.documents(); ++next) {
+      auto& [document, card] = *next;
+      const std::size_t place = document - shard.first_document;
+      card.id = shortened_for_card(ids[place]);
+      card.length = shard.length(place);
+      card.words = card_words(model, shard.document(place), ordered);
+      for (std::size_t column = 1; column < columns.size(); ++column) {
+        card.metadata.push_back(shortened_for_card(columns[column].values[document]));
+      }
+    }
+  });
+  return digest;
+}
+
+}  // namespace lyre

@@ -1,0 +1,80 @@
+// What is chosen, and what each control redraws.
+
+const data = JSON.parse(byId("data").textContent);
+const state = { runs: data.runs, run: null, topic: 0, found: null };
+
+function showExplorer() {
+  byId("explorer").hidden = !state.run.topics;
+  byId("lambda").value = `λ = ${Number(byId("relevance").value).toFixed(1)}`;
+  if (state.run.topics) {
+    rankWords(state.run, Number(byId("relevance").value));
+    showList(state);
+    showMap(state);
+    showTopic(state);
+  }
+  showHeat(state);
+}
+
+function chooseTopic(number, reveal) {
+  state.topic = number;
+  showTopic(state);
+  const { top } = byId("topic").getBoundingClientRect();
+  if (reveal && (top < -200 || top > innerHeight / 2)) byId("topic").scrollIntoView();
+}
+
+function search() {
+  if (state.run.topics) {
+    state.found = searchTopics(state.run, byId("search").value);
+    state.topic = listedTopics(state)[0]?.number ?? state.topic;
+  }
+  showExplorer();
+}
+
+function searchFor(word) {
+  byId("search").value = word;
+  state.found = searchTopics(state.run, word);
+  showExplorer();
+  byId("search").scrollIntoView({ block: "nearest" });
+}
+
+function chooseRun(index) {
+  const run = (state.run = state.runs[index]);
+  const last = run.trace.at(-1) ?? {};
+  run.topics?.forEach((topic, number) => { topic.number = number; });
+  state.topic = 0;
+  byId("run").value = index;
+  document.title = `${run.name}: topic model report`;
+  show("title", run.name, run.topics ? "" : " (unfinished)");
+  showFacts("facts", [
+    ["Topics", whole(run.topic_count)],
+    ["Documents", whole(run.documents)],
+    ["Words", whole(run.vocabulary)],
+    ["Tokens trained on", whole(run.tokens)],
+    ["Iterations", whole(last.iteration)],
+    ["Held-out perplexity", fixed(last.perplexity, 1), "Lower is better"],
+    ["Coherence (NPMI)", fixed(run.npmi, 3), "The mean of the topics; higher is better"],
+    ["Diversity", fixed(run.diversity, 3), "The share of the topics' 10 top words that are distinct"],
+  ]);
+  show("column", run.breakdowns.map(({ name }, value) => html("option", { value }, name)));
+  search();
+  showConvergence(state);
+}
+
+let drawnWidth = innerWidth;
+addEventListener("resize", () => {
+  if (innerWidth === drawnWidth) return;
+  drawnWidth = innerWidth;
+  showExplorer();
+  showConvergence(state);
+});
+byId("run").addEventListener("change", () => chooseRun(Number(byId("run").value)));
+byId("search").addEventListener("input", search);
+byId("order").addEventListener("change", search);
+byId("relevance").addEventListener("input", showExplorer);
+byId("column").addEventListener("change", () => showHeat(state));
+byId("axis").addEventListener("change", () => showConvergence(state));
+
+show("run", state.runs.map(({ name }, value) => html("option", { value }, name)));
+byId("run-choice").hidden = state.runs.length === 1;
+show("footer", `Made by Lyre ${data.version}. Topics count from 0, as in the run's tables.`);
+chooseRun(Math.max(state.runs.findIndex((run) => run.topics), 0));

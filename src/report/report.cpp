@@ -1,0 +1,266 @@
+// The page is fixed; what it shows is one block of JSON, which its script turns into elements as plain text.
+
+#include "report/report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <numeric>
+#include <set>
+
+#include "analysis/topic_map.hpp"
+#include "analysis/topic_measures.hpp"
+#include "lyre/version.hpp"
+#include "report/document_digest.hpp"
+#include "run/progress.hpp"
+#include "run/run_record.hpp"
+#include "run/trace.hpp"
+#include "study/evaluation.hpp"
+
+namespace lyre {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::json;
+
+constexpr std::string_view kPage =
+#include "page_text.inc"
+    ;
+constexpr std::string_view kPlaceOfData = "{\"data\":null}";
+
+// The page has these two as well.
+constexpr std::size_t kWordsShown = 20;
+constexpr int kRelevanceSteps = 10;
+
+constexpr std::size_t kWordsForSimilarity = 100;
+constexpr std::size_t kNeighboursOnMap = 12;
+constexpr std::size_t kNeighboursShown = 5;
+constexpr std::size_t kSearchableWords = 50'000;  ///< Of all runs together, besides the words that are shown.
+constexpr std::size_t kTopicsOfSearchedWord = 8;
+constexpr std::size_t kMostTracePoints = 500;
+
+/// Fewer digits make a smaller page.
+Json brief(std::optional<double> value, int digits = 4) {
+  if (!value || !std::isfinite(*value)) return nullptr;
+  const double rounded = std::stod(fmt::format("{:.{}g}", *value, digits));
+  constexpr double kLargestWhole = 1e15;
+  if (rounded == std::floor(rounded) && std::abs(rounded) < kLargestWhole) return std::llround(rounded);
+  return rounded;
+}
+
+Json trace_json(const fs::path& path) {
+  Json points = Json::array();
+  if (!name_is_taken(path)) return points;
+  const Trace trace(path);
+  std::vector<std::size_t> rows;
+  for (std::size_t row = 0; row < trace.rows(); ++row) {
+    if (trace.value(row, "loglik_per_token") || trace.value(row, "perplexity")) rows.push_back(row);
+  }
+  const std::size_t stride = (rows.size() / kMostTracePoints) + 1;
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    if (at % stride != 0 && at + 1 != rows.size()) continue;
+    Json& point = points.emplace_back();
+    for (const char* column : {"iteration", "train_seconds", "loglik_per_token", "perplexity"}) {
+      point[column] = brief(trace.value(rows[at], column), 10);
+    }
+  }
+  return points;
+}
+
+/// The words that are among a topic's most relevant at some step of the slider (Sievert and Shirley, 2014):
+/// lambda log p(word | topic) + (1 - lambda) log(p(word | topic) / p(word)).
+WordList relevant_words(const WordList& topic, std::span<const double> word_weights) {
+  std::vector<std::pair<double, double>> logs;
+  for (const auto& [word, weight] : topic) logs.emplace_back(std::log(weight), std::log(word_weights[word]));
+  std::set<std::size_t> chosen;
+  std::vector<std::pair<double, std::size_t>> ranked(topic.size());
+  const std::size_t shown = std::min(kWordsShown, topic.size());
+  for (int step = 0; step <= kRelevanceSteps; ++step) {
+    const double discount = static_cast<double>(step) / kRelevanceSteps;
+    for (std::size_t at = 0; at < topic.size(); ++at)
+      ranked[at] = {(discount * logs[at].second) - logs[at].first, at};
+    std::ranges::partial_sort(ranked, ranked.begin() + static_cast<std::ptrdiff_t>(shown));
+    for (std::size_t at = 0; at < shown; ++at) chosen.insert(ranked[at].second);
+  }
+  WordList words;
+  for (const std::size_t at : chosen) words.push_back(topic[at]);
+  return words;
+}
+
+/// The words that a page names, numbered as they are met.
+class PageVocabulary {
+ public:
+  explicit PageVocabulary(const Model& model) : model_(&model), places_(model.vocabulary.size(), kUnlisted) {
+    for (WordId word = 0; word < places_.size(); ++word) {
+      const WeightRow row = model.weights.row(word);
+      weights_.push_back(std::accumulate(row.weights.begin(), row.weights.end(), 0.0));
+    }
+  }
+
+  [[nodiscard]] std::span<const double> weights() const { return weights_; }
+
+  std::size_t place_of(WordId word) {
+    if (places_[word] == kUnlisted) {
+      places_[word] = listed_.size();
+      listed_.push_back(word);
+    }
+    return places_[word];
+  }
+
+  void list_commonest(std::size_t most) {
+    std::vector<WordId> words(places_.size());
+    std::iota(words.begin(), words.end(), 0);
+    std::erase_if(words, [&](WordId word) { return weights_[word] == 0; });
+    std::ranges::stable_sort(words, std::greater(), [&](WordId word) { return weights_[word]; });
+    used_words_ = words.size();
+    for (const WordId word : std::span(words).first(std::min(most, words.size()))) place_of(word);
+  }
+
+  /// Each word is its spelling and its tokens, and then its main topics, each with the word's tokens in it.
+  void write(Json& run) const {
+    Json& words = run["words"];
+    for (const WordId word : listed_) {
+      const WeightRow row = model_->weights.row(word);
+      std::vector<std::size_t> order(row.topics.size());
+      std::iota(order.begin(), order.end(), 0);
+      std::ranges::stable_sort(order, std::greater(), [&](std::size_t at) { return row.weights[at]; });
+      order.resize(std::min(order.size(), kTopicsOfSearchedWord));
+      Json& entry = words.emplace_back(Json::array({model_->vocabulary[word], brief(weights_[word], 10)}));
+      for (const std::size_t at : order)
+        entry.insert(entry.end(), {row.topics[at], brief(row.weights[at], 7)});
+    }
+    run["all_words_listed"] = listed_.size() == used_words_;
+  }
+
+ private:
+  static constexpr std::size_t kUnlisted = SIZE_MAX;
+  const Model* model_;
+  std::vector<double> weights_;
+  std::vector<std::size_t> places_;
+  std::vector<WordId> listed_;
+  std::size_t used_words_ = 0;
+};
+
+void add_topics(Json& run, const Model& model, std::span<const WordList> top_words, std::size_t searchable) {
+  const std::vector<double> shares = model.topic_shares();
+  const auto neighbours =
+      nearest_topics(words_by_topic(model.weights, kWordsForSimilarity), kNeighboursOnMap);
+  const std::vector<Disc> discs = map_topics(neighbours, shares);
+  const auto exclusivities = exclusivity(model.weights, top_words);
+  const std::vector<WordList> all_words = words_by_topic(model.weights);
+  PageVocabulary vocabulary(model);
+  for (std::size_t topic = 0; topic < shares.size(); ++topic) {
+    Json words = Json::array();
+    for (const auto& [word, weight] : relevant_words(all_words[topic], vocabulary.weights())) {
+      words.push_back({vocabulary.place_of(word), brief(weight, 7)});
+    }
+    Json near = Json::array();
+    for (const Neighbour& neighbour : neighbours[topic]) {
+      if (near.size() < kNeighboursShown) near.push_back(neighbour.topic);
+    }
+    const Disc& disc = discs[topic];
+    run["topics"].push_back({{"share", brief(shares[topic])},
+                             {"disc", {brief(disc.x), brief(disc.y), brief(disc.radius)}},
+                             {"exclusivity", brief(exclusivities[topic], 3)},
+                             {"words", std::move(words)},
+                             {"near", std::move(near)}});
+  }
+  vocabulary.list_commonest(searchable);
+  vocabulary.write(run);
+  run["exclusivity"] = brief(mean_of(exclusivities));
+  run["diversity"] = brief(diversity(top_words));
+}
+
+void add_documents(Json& run, const DocumentDigest& digest) {
+  run["metadata_names"] = digest.metadata_names;
+  for (const auto& [document, card] : digest.cards) {
+    run["cards"][std::to_string(document)] = {
+        {"id", card.id}, {"length", card.length}, {"words", card.words}, {"metadata", card.metadata}};
+  }
+  for (std::size_t topic = 0; topic < digest.examples.size(); ++topic) {
+    Json& examples = run["topics"][topic]["examples"] = Json::array();
+    for (const auto& [document, share] : digest.examples[topic])
+      examples.push_back({document, brief(share, 3)});
+  }
+  for (const DocumentDigest::Breakdown& breakdown : digest.breakdowns) {
+    Json groups = Json::array();
+    for (std::size_t group = 0; group < breakdown.shares.size(); ++group) {
+      if (breakdown.documents[group] == 0) continue;
+      Json shares;
+      for (const double share : breakdown.shares[group]) shares.push_back(brief(share, 3));
+      groups.push_back({{"label", breakdown.grouping.labels[group]},
+                        {"documents", breakdown.documents[group]},
+                        {"shares", std::move(shares)}});
+    }
+    if (groups.empty()) continue;
+    run["breakdowns"].push_back(
+        {{"name", breakdown.name}, {"ordered", breakdown.grouping.ordered}, {"groups", std::move(groups)}});
+  }
+}
+
+Json run_json(const RunFolder& folder, std::size_t searchable, int threads, Progress& progress) {
+  const RunRecord record = read_run_record(folder.record());
+  Json run{
+      {"trace", trace_json(folder.trace())}, {"topic_count", record.topics}, {"documents", record.documents},
+      {"vocabulary", record.words},          {"tokens", record.tokens},      {"breakdowns", Json::array()}};
+  if (!name_is_taken(folder.model())) {
+    progress.note(folder.path().string() + ": has no model yet, so only its trace is shown");
+    return run;
+  }
+  const Model model = load_model(ModelFile(folder.model()));
+  const std::vector<WordList> top_words = words_by_topic(model.weights, kDefaultTopWords);
+  add_topics(run, model, top_words, searchable);
+  if (!RunDocuments::are_kept(folder)) {
+    progress.note(folder.path().string() + ": has no checkpoint, so no documents and no coherence are shown");
+    return run;
+  }
+  const RunDocuments documents(folder);
+  const Cooccurrence counts = count_in_run(documents, model, top_words);
+  std::vector<std::optional<double>> npmi;
+  for (const WordList& words : top_words) {
+    run["topics"][npmi.size()]["npmi"] = brief(counts.npmi(words), 3);
+    npmi.push_back(counts.npmi(words));
+  }
+  run["npmi"] = brief(mean_of(npmi));
+  add_documents(run, digest_documents(folder, documents, model, threads));
+  return run;
+}
+
+/// Each run's path below the folder that holds them all. The rest of it is nothing for a page that is passed
+/// on.
+std::vector<std::string> run_names(std::span<const fs::path> runs) {
+  std::vector<fs::path> paths;
+  for (const fs::path& run : runs) paths.push_back((fs::absolute(run) / "").lexically_normal().parent_path());
+  fs::path common = paths.front().parent_path();
+  for (const fs::path& path : paths) {
+    while (*path.parent_path().lexically_relative(common).begin() == "..") common = common.parent_path();
+  }
+  std::vector<std::string> names;
+  names.reserve(paths.size());
+  for (const fs::path& path : paths) names.push_back(path.lexically_relative(common).string());
+  return names;
+}
+
+}  // namespace
+
+std::string report_page(std::span<const fs::path> runs, int threads) {
+  Progress progress(true);
+  for (const fs::path& run : runs) RunFolder(run).require_run();
+  const std::vector<std::string> names = run_names(runs);
+  Json data{{"version", version()}};
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    data["runs"].push_back(run_json(RunFolder(runs[run]), kSearchableWords / runs.size(), threads, progress));
+    data["runs"].back()["name"] = names[run];
+  }
+  const std::size_t place = kPage.find(kPlaceOfData);
+  std::string page(kPage.substr(0, place));
+  // Only a "<" can end the script element that holds the data, and JSON has one only inside a string.
+  for (const char character : data.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace)) {
+    page += character == '<' ? std::string_view("\\u003c") : std::string_view(&character, 1);
+  }
+  return page.append(kPage.substr(place + kPlaceOfData.size()));
+}
+
+}  // namespace lyre

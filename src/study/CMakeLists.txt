@@ -1,0 +1,3 @@
+find_package(nlohmann_json REQUIRED)
+
+lyre_module(study PUBLIC lyre_run PRIVATE nlohmann_json::nlohmann_json)
