@@ -42,7 +42,8 @@ Assignments starting_assignments(InitChoice init, const Shard& shard, std::uint3
 Priors sweep_priors(InitChoice init, std::uint64_t iteration, const Priors& stated, double tokens_per_word) {
   if (init == InitChoice::kUniform || iteration > kEasedIterations) return stated;
   constexpr double kShareOfMeanCount = 0.4;
-  const double first_beta = std::min(kShareOfMeanCount * tokens_per_word / stated.topics(), kMaxPrior);
+  constexpr double kMostBeta = 0.3;  // Above this, topics merge and the model ends worse.
+  const double first_beta = std::min(kShareOfMeanCount * tokens_per_word / stated.topics(), kMostBeta);
   const double still_to_go = static_cast<double>(kEasedIterations + 1 - iteration) / kEasedIterations;
   Priors eased = stated;
   eased.beta *= std::pow(std::max(first_beta / stated.beta, 1.0), still_to_go);
