@@ -189,8 +189,11 @@ std::vector<Disc> map_topics(std::span<const std::vector<Neighbour>> neighbours,
   std::vector<Disc> discs;
   for (std::size_t place = 0; place < mapped.size(); ++place) {
     const double radius = std::sqrt(kCoveredArea * shares[mapped[place]] / std::numbers::pi);
-    discs.push_back(
-        {.x = points.x[place], .y = points.y[place], .radius = std::max(radius, kSmallestRadius)});
+    // Topics that are all alike end on one point, from which no push has a direction.
+    const auto angle = static_cast<double>(place);
+    discs.push_back({.x = points.x[place] + (kSmallestRadius * std::cos(angle)),
+                     .y = points.y[place] + (kSmallestRadius * std::sin(angle)),
+                     .radius = std::max(radius, kSmallestRadius)});
   }
   nudge_apart(discs);
   std::vector<Disc> by_topic(shares.size());

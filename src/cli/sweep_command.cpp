@@ -50,16 +50,15 @@ int run_sweep(Communicator& world, SweepArguments arguments) {
 
 Command sweep_command() {
   auto arguments = std::make_shared<SweepArguments>();
-  return {
-      .name = "sweep",
-      .summary = "Train with several numbers of topics and seeds, and tabulate the results",
-      .example = "lyre sweep news.yaml --topics 20,50,100 --seeds 1,2,3 output=runs/sweep",
-      .arguments = {{"SETTINGS", &arguments->sweep.settings, "[CONFIG.yaml] [key=value ...], as for train"},
-                    {"--topics", &arguments->topics,
-                     "Numbers of topics, with commas; by default model.topics"},
-                    {"--seeds", &arguments->seeds, "Seeds, with commas; by default train.seed and the next"},
-                    {"--overwrite", &arguments->overwrite, "Start each run afresh"}},
-      .run = [arguments](Communicator& world) { return run_sweep(world, *arguments); }};
+  return {.name = "sweep",
+          .summary = "Train with several numbers of topics and seeds, and tabulate the results",
+          .example = "lyre sweep news.yaml --topics 20,50,100 --seeds 1,2,3 output=runs/sweep",
+          .arguments =
+              {{"SETTINGS", &arguments->sweep.settings, "[CONFIG.yaml] [key=value ...], as for train"},
+               {"--topics", &arguments->topics, "Numbers of topics, with commas; by default model.topics"},
+               {"--seeds", &arguments->seeds, "Seeds, with commas; by default train.seed and the next two"},
+               {"--overwrite", &arguments->overwrite, "Start each run afresh"}},
+          .run = [arguments](Communicator& world) { return run_sweep(world, *arguments); }};
 }
 
 }  // namespace lyre

@@ -22,7 +22,8 @@ class SpellingIndex {
   }
 
   [[nodiscard]] MatchedWords match(std::string line, std::string place) const {
-    std::ranges::replace_if(line, [](char each) { return each == ',' || each == ';' || each == '"'; }, ' ');
+    for (const char* mark : {",", ";", "\"", "\u00a0", "\u3000", "\u3001", "\uff0c"})
+      line = replaced(line, mark, " ");
     MatchedWords list{.place = std::move(place)};
     for (std::string_view rest = line, word; !(word = take_field(rest)).empty();) {
       auto found = words_.find(std::string(word));

@@ -50,6 +50,8 @@ struct SweepRow {
   Values diversity{};
   Values stability{};  ///< For each pair of seeds.
   Values train_seconds{};
+
+  [[nodiscard]] std::optional<double> best_perplexity() const { return std::ranges::min(perplexity); }
 };
 
 SweepRow measure_runs(std::span<const Config> runs) {
@@ -78,22 +80,22 @@ SweepRow measure_runs(std::span<const Config> runs) {
   return row;
 }
 
-/// The fewest topics that predict as well as any. Null if no row has a perplexity.
+/// The fewest topics that predict as well as any. A chain that sticks in a poor optimum says nothing against
+/// its number of topics, so each is judged by its best seed. Null if no row has a perplexity.
 const SweepRow* suggested_row(std::span<const SweepRow> rows) {
   std::optional<double> best;
   for (const SweepRow& row : rows) {
-    if (const auto mean = mean_of(row.perplexity); mean && (!best || mean < best)) best = mean;
+    if (const auto own = row.best_perplexity(); own && (!best || own < best)) best = own;
   }
   const auto found = std::ranges::find_if(rows, [&](const SweepRow& row) {
-    const auto mean = mean_of(row.perplexity);
-    return mean && *mean <= *best * kEqualPerplexity;
+    return row.best_perplexity() && row.best_perplexity() <= *best * kEqualPerplexity;
   });
   return found == rows.end() ? nullptr : &*found;
 }
 
 std::string sweep_table(std::span<const SweepRow> rows, const SweepRow* suggested) {
   std::string table =
-      "topics\tseeds\tperplexity\tperplexity_range\tnpmi\texclusivity\tdiversity\tstability\ttrain_"
+      "topics\tseeds\tperplexity\tbest_perplexity\tnpmi\texclusivity\tdiversity\tstability\ttrain_"
       "seconds\tsuggested\n";
   const auto add = [&](std::optional<double> value, int decimals) {
     table += value ? fmt::format("\t{:.{}f}", *value, decimals) : "\t";
@@ -101,8 +103,7 @@ std::string sweep_table(std::span<const SweepRow> rows, const SweepRow* suggeste
   for (const SweepRow& row : rows) {
     table += fmt::format("{}\t{}", row.topics, row.perplexity.size());
     add(mean_of(row.perplexity), 2);
-    const auto [lowest, highest] = std::ranges::minmax(row.perplexity);
-    add(lowest && row.perplexity.size() > 1 ? std::optional(*highest - *lowest) : std::nullopt, 2);
+    add(row.best_perplexity(), 2);
     for (const SweepRow::Values* values : {&row.npmi, &row.exclusivity, &row.diversity, &row.stability}) {
       add(mean_of(*values), 4);
     }
@@ -140,7 +141,7 @@ std::optional<std::string> sweep_runs(Communicator& world, SweepOptions options,
     require_setting(base.corpus.path, "corpus.path");
     require_setting(base.output, "output");
     if (options.topics.empty()) options.topics = {base.model.topics};
-    if (options.seeds.empty()) options.seeds = {base.train.seed, base.train.seed + 1};
+    if (options.seeds.empty()) options.seeds = {base.train.seed, base.train.seed + 1, base.train.seed + 2};
     sort_without_repeats(options.topics);
     sort_without_repeats(options.seeds);
     for (const std::uint64_t topics : options.topics) {

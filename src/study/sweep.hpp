@@ -15,7 +15,7 @@ inline constexpr std::string_view kSweepTable = "sweep.tsv";
 struct SweepOptions {
   std::vector<std::string> settings;  ///< [CONFIG.yaml] [key=value ...]
   std::vector<std::uint64_t> topics;  ///< Empty: the config's.
-  std::vector<std::uint64_t> seeds;   ///< Empty: the config's and the next.
+  std::vector<std::uint64_t> seeds;   ///< Empty: the config's and the next two.
 };
 
 /// Trains, resumes or passes over a run for each number of topics and each seed, on one reading of the

@@ -125,7 +125,9 @@ def top_themes(run):
 
 def test_seed_words_choose_the_topics_numbers(lyre):
     settings = [*themed_lines(lyre.folder / "in.txt", THEMES), "model.topics=4", "train.iterations=70"]
-    (lyre.folder / "seeds.txt").write_bytes(b"\xef\xbb\xbf# by theme\r\nLawa, lawb\r\n\r\nseac typo\r\narta")
+    (lyre.folder / "seeds.txt").write_bytes(
+        b"\xef\xbb\xbf# by theme\r\nLawa, lawb\r\n\r\nseac\xc2\xa0typo\r\narta"
+    )
     said = lyre("train", *settings, "model.seed_words=seeds.txt", "output=run").stderr
     assert re.search(r"seeds.txt:4: .*typo", said)
     assert top_themes(lyre.folder / "run") == ["law", "sea", "art", "war"]
@@ -188,7 +190,14 @@ def test_a_sweep_finds_the_planted_number_of_topics(lyre):
         "--words",
         300,
     )
-    sweep = ["sweep", "planted/config.yaml", "train.iterations=100", "train.threads=1", "output=all"]
+    sweep = [
+        "sweep",
+        "planted/config.yaml",
+        "train.iterations=100",
+        "train.threads=1",
+        "output=all",
+        "--seeds=1,2",
+    ]
     first = lyre(*sweep, "--topics", "3,6")
     assert first.stderr.count("read 1000 documents") == 1
     before = snapshot(lyre.folder / "all/k6-seed2")

@@ -4,6 +4,8 @@ const WORDS_SHOWN = 20;
 
 /** Orders each topic's words by relevance: 1 ranks by tokens in the topic, 0 by the share of a word that it has. */
 function rankWords(run, lambda) {
+  if (run.lambda === lambda) return;
+  run.lambda = lambda;
   for (const topic of run.topics) {
     const words = topic.words.map(([index, tokens]) => {
       const [word, total] = run.words[index];
