@@ -17,7 +17,7 @@ NEW_SHARE = 0.1
 
 def read_documents(sample: Path) -> dict[str, list[str]]:
     words = (sample / "vocab.txt").read_text().split()
-    documents = defaultdict(list)
+    documents: dict[str, list[str]] = defaultdict(list)
     for line in (sample / "docword.txt").read_text().splitlines()[3:]:
         document, word, count = line.split()
         documents[document] += [words[int(word) - 1]] * int(count)

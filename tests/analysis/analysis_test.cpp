@@ -226,6 +226,7 @@ TEST_CASE("the map keeps families of topics together, and discs apart") {
   constexpr WordId kTopics = 24;
   constexpr WordId kFamilies = 4;
   std::vector<WordList> topics;
+  topics.reserve(kTopics);
   for (WordId topic = 0; topic < kTopics; ++topic)
     topics.push_back(list_of({topic % kFamilies, 100 + topic}));
   const std::vector<Disc> discs = map_topics(nearest_topics(topics, 12), std::vector(kTopics, 1.0 / kTopics));
