@@ -5,6 +5,10 @@
 #include <numeric>
 #include <utility>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "train/count_summary.hpp"
 #include "train/fixed_counts.hpp"
 #include "train/learned_priors.hpp"
@@ -161,6 +165,9 @@ TopicTotals Trainer::totals() const { return parts_->schedule->totals(); }
 std::uint64_t Trainer::peak_device_bytes() const { return parts_->placed.kernel->peak_device_bytes(); }
 
 ChainState Trainer::state() const {
+#ifdef __GLIBC__
+  malloc_trim(0);  // Freed slices would otherwise add to the peak that the copy below makes.
+#endif
   return {.iteration = parts_->iteration,
           .train_seconds = parts_->train_seconds,
           .priors = parts_->priors,

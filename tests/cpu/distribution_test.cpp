@@ -48,6 +48,7 @@ struct FrozenToken {
 
   [[nodiscard]] std::vector<double> formula() const {
     std::vector<double> weights;
+    weights.reserve(totals.size());
     for (std::size_t topic = 0; topic < totals.size(); ++topic) {
       weights.push_back((document_counts[topic] + priors.alpha[topic]) * (word_counts[topic] + priors.beta) /
                         (static_cast<double>(totals[topic]) + (2 * priors.beta)));
