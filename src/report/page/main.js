@@ -5,9 +5,8 @@ const state = { runs: data.runs, run: null, topic: 0, found: null };
 
 function showExplorer() {
   byId("explorer").hidden = !state.run.topics;
-  byId("lambda").value = `λ = ${Number(byId("relevance").value).toFixed(1)}`;
   if (state.run.topics) {
-    rankWords(state.run, Number(byId("relevance").value));
+    rankWords(state.run, state.run.topics);
     showList(state);
     showMap(state);
     showTopic(state);
@@ -68,9 +67,20 @@ addEventListener("resize", () => {
   showConvergence(state);
 });
 byId("run").addEventListener("change", () => chooseRun(Number(byId("run").value)));
-byId("search").addEventListener("input", search);
+// Redrawing many topics would hold up typing and dragging, so it waits for a pause.
+let typing;
+byId("search").addEventListener("input", () => {
+  clearTimeout(typing);
+  if (state.run.topic_count > 200) typing = setTimeout(search, 150);
+  else search();
+});
 byId("order").addEventListener("change", search);
-byId("relevance").addEventListener("input", showExplorer);
+byId("relevance").addEventListener("input", () => {
+  const topic = state.run.topics[state.topic];
+  rankWords(state.run, [topic]);
+  showWords(topic);
+});
+byId("relevance").addEventListener("change", showExplorer);
 byId("column").addEventListener("change", () => showHeat(state));
 byId("axis").addEventListener("change", () => showConvergence(state));
 

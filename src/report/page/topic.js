@@ -2,11 +2,12 @@
 
 const WORDS_SHOWN = 20;
 
-/** Orders each topic's words by relevance: 1 ranks by tokens in the topic, 0 by the share of a word that it has. */
-function rankWords(run, lambda) {
-  if (run.lambda === lambda) return;
-  run.lambda = lambda;
-  for (const topic of run.topics) {
+/** Orders topics' words by relevance: 1 ranks by tokens in the topic, 0 by the share of a word that it has. */
+function rankWords(run, topics) {
+  const lambda = Number(byId("relevance").value);
+  byId("lambda").value = `λ = ${lambda.toFixed(1)}`;
+  for (const topic of topics.filter((each) => each.lambda !== lambda)) {
+    topic.lambda = lambda;
     const words = topic.words.map(([index, tokens]) => {
       const [word, total] = run.words[index];
       return { word, tokens, total, relevance: Math.log(tokens) - (1 - lambda) * Math.log(total) };
