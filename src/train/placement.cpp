@@ -89,7 +89,8 @@ std::vector<std::string> group_by_rank(const std::vector<std::string>& lines) {
 }
 
 PlacedKernel place_kernel(Communicator& world, const Work& work, std::span<const Topic> start,
-                          std::span<const std::uint64_t> frequencies, const TrainOptions& options) {
+                          std::span<const std::uint64_t> frequencies, const TrainOptions& options,
+                          bool keeps_table) {
   const Cores cores = survey_cores(world);
   const int threads = threads_for(cores, options.threads);
   GpuChoice gpu = choose_gpu(world, options.device);
@@ -102,7 +103,7 @@ PlacedKernel place_kernel(Communicator& world, const Work& work, std::span<const
                                          {.device = *gpu.device,
                                           .memory_budget = options.device_memory.value_or(0),
                                           .ranks_on_device = gpu.ranks_on_device,
-                                          .lone_rank = world.size() == 1,
+                                          .lone_rank = keeps_table,
                                           .host_threads = threads,
                                           .frequencies = frequencies});
         return;

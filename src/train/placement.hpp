@@ -18,8 +18,10 @@ struct PlacedKernel {
 };
 
 /// Chooses this rank's threads and device, and makes its kernel there. Collective; failures are agreed.
+/// `keeps_table` says that the schedule will call Kernel::keep_table.
 PlacedKernel place_kernel(Communicator& world, const Work& work, std::span<const Topic> start,
-                          std::span<const std::uint64_t> frequencies, const TrainOptions& options);
+                          std::span<const std::uint64_t> frequencies, const TrainOptions& options,
+                          bool keeps_table);
 
 /// Says each distinct line once, after the ranks that gave it: "ranks 0-2, 5: ...". Empty lines are left out,
 /// and a lone rank is not named.

@@ -80,7 +80,7 @@ SchedulePlan plan_schedule(const Communicator& world, const Shard& shard,
 }
 
 std::unique_ptr<Schedule> make_schedule(const ScheduleContext& context, std::span<const Topic> start) {
-  if (context.world->size() == 1 && context.fixed == nullptr) {
+  if (kernel_may_keep_table(*context.world, context.fixed != nullptr)) {
     if (std::unique_ptr<ResidentTable> table = context.kernel->keep_table()) {
       return std::make_unique<ResidentSchedule>(context.plan->work, std::move(table));
     }

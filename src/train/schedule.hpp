@@ -65,6 +65,11 @@ struct ScheduleContext {
   const FixedCounts* fixed = nullptr;
 };
 
+/// A kernel counts the table that it keeps from its own shard, so that must hold every count.
+inline bool kernel_may_keep_table(const Communicator& world, bool has_fixed_counts) {
+  return world.size() == 1 && !has_fixed_counts;
+}
+
 /// Counts the table from `start`, the assignments that the kernel was given. Collective.
 std::unique_ptr<Schedule> make_schedule(const ScheduleContext& context, std::span<const Topic> start);
 

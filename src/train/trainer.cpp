@@ -94,7 +94,8 @@ Trainer::Trainer(Communicator& world, const Shard& shard, std::span<const std::u
                        .beta = model.beta.value_or(state.priors.beta)},
             .fixed = std::move(fixed_counts),
             .plan = plan_schedule(world, shard, frequencies, model.topics, options)});
-  parts_->placed = place_kernel(world, parts_->plan.work, state.assignments, frequencies, options);
+  parts_->placed = place_kernel(world, parts_->plan.work, state.assignments, frequencies, options,
+                                kernel_may_keep_table(world, parts_->fixed.has_value()));
   parts_->schedule = make_schedule({.world = &world,
                                     .plan = &parts_->plan,
                                     .kernel = parts_->placed.kernel.get(),

@@ -27,8 +27,8 @@ class SteppingKernel final : public Kernel {
 
   void sample(std::size_t batch, CountRows& rows, TopicTotals& totals) override {
     CHECK(batch == next_batch_++);
-    const Batch& todo = work_->batches.at(batch);
-    REQUIRE(rows.rows() == todo.words.size());
+    const Batch& sampled = work_->batches.at(batch);
+    REQUIRE(rows.rows() == sampled.words.size());
     for (const CountRows::Unit unit : rows.units()) seen = scramble(seen + unit);
     for (const std::int64_t total : totals) seen = scramble(seen + total);
     most_rows = std::max(most_rows, rows.rows());
@@ -36,14 +36,14 @@ class SteppingKernel final : public Kernel {
     std::map<WordId, std::vector<std::size_t>> tokens_of;
     const Shard& shard = *work_->shard;
     for (std::size_t document = 0; document < shard.documents(); ++document) {
-      if (work_->round_of(document) != todo.round) continue;
+      if (work_->round_of(document) != sampled.round) continue;
       for (std::size_t token = shard.offsets[document]; token < shard.offsets[document + 1]; ++token) {
         tokens_of[shard.words[token]].push_back(token);
       }
     }
     CountRows changes(rows.topics());
     TopicTally tally(rows.topics());
-    for (const WordId word : todo.words) {
+    for (const WordId word : sampled.words) {
       if (tokens_of[word].empty()) ++needless_rows;
       for (const std::size_t token : tokens_of[word]) step(token, tally, totals);
       tally.drain([&](Topic topic, Count count) { changes.push(topic, count); });
