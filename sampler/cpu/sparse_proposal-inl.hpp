@@ -58,13 +58,12 @@ class SparseProposal {
     if constexpr (kFilters) {
       keep_shared_topics(rows.entries(*header_), outer.filter(), rows.spare());
     } else {
-      candidates_ = rows.entries(*header_);
       candidate_count_ = header_->size;
     }
   }
 
-  HWY_INLINE void weigh(Rows& /*rows*/, const OuterRow& outer, const TopicScales& scales) {
-    sum_entries(sums_, candidates_, candidate_count_, outer.weights(), scales[own_.topic].bound);
+  HWY_INLINE void weigh(Rows& rows, const OuterRow& outer, const TopicScales& scales) {
+    sum_entries(sums_, candidates(rows), candidate_count_, outer.weights(), scales[own_.topic].bound);
     prior_mass_ = static_cast<float>(outer.prior_mass(own_, scales));
     inner_mass_bound_ = header_->tokens * scales.largest_prior_weight();
   }
@@ -79,7 +78,7 @@ class SparseProposal {
 
   /// The topic picked, or topic K for a proposal that failed. `bits` place a pick among the small buckets.
   HWY_INLINE Topic picked(Rows& rows, const OuterRow& outer, const TopicScales& scales, std::uint64_t bits) {
-    if (HWY_LIKELY(picked_ != Sums::kNone)) return static_cast<Topic>(candidates_[picked_].topic);
+    if (HWY_LIKELY(picked_ != Sums::kNone)) return static_cast<Topic>(candidates(rows)[picked_].topic);
     const double point =
         static_cast<double>(scramble(bits) >> 11U) * 0x1p-53 * (prior_mass_ + inner_mass_bound_);
     if (point < prior_mass_) return outer.find_in_prior(point, own_, scales);
@@ -93,7 +92,7 @@ class SparseProposal {
   /// Returns TopicScales::move's answer.
   HWY_INLINE bool end(Topic topic, Rows& rows, OuterRow& outer, TopicScales& scales) const {
     if (topic == own_.topic) return false;
-    const std::uint32_t from = slot_of(index_of(own_.topic, candidates_, candidate_count_));
+    const std::uint32_t from = slot_of(index_of(own_.topic, candidates(rows), candidate_count_));
     std::uint32_t to =
         picked_ != Sums::kNone ? slot_of(picked_) : index_of(topic, rows.entries(*header_), header_->size);
     if (to == Sums::kNone) to = rows.add_slot(*header_, topic);
@@ -133,13 +132,19 @@ class SparseProposal {
       entries += kBlock;
     } while (entries < end);
     hn::StoreU(hn::Set(Ints(), spare.topic), Ints(), reinterpret_cast<std::int32_t*>(kept + count));
-    candidates_ = kept;
+    kept_ = kept;
     candidate_count_ = static_cast<std::uint32_t>(count);
   }
 #else
   static constexpr bool kFilters = false;
   void keep_shared_topics(const Entry* entries, const OuterRow::Filter& filter, Entry spare);
 #endif
+
+  /// Entries of the inner row, with all those that the outer row shares. The row's address is not kept,
+  /// because another token of the same turn may grow the arena.
+  [[nodiscard]] HWY_INLINE const Entry* candidates(Rows& rows) const {
+    return kFilters ? kept_ : rows.entries(*header_);
+  }
 
   /// Where a candidate is in the inner row.
   [[nodiscard]] HWY_INLINE std::uint32_t slot_of(std::uint32_t candidate) const {
@@ -221,8 +226,7 @@ class SparseProposal {
   Sums sums_;
   Scratch* scratch_ = nullptr;
   typename Rows::Header* header_ = nullptr;
-  const Entry* candidates_ =
-      nullptr;  ///< Entries of the inner row, with all those that the outer row shares.
+  const Entry* kept_ = nullptr;
   std::uint32_t candidate_count_ = 0;
   std::uint32_t picked_ = 0;
   Own own_;
