@@ -9,6 +9,7 @@
 #include <malloc.h>
 #endif
 
+#include "train/anchors.hpp"
 #include "train/count_summary.hpp"
 #include "train/fixed_counts.hpp"
 #include "train/learned_priors.hpp"
@@ -81,6 +82,13 @@ Trainer::Trainer(Communicator& world, const Shard& shard, std::span<const std::u
       });
     }
   });
+
+  // Seed words or an earlier model say what the topics are, and anchors would pull against them.
+  if (!resumed && !fixed && options.init == InitChoice::kAuto) {
+    state.train_seconds += seconds_for([&] {
+      Anchors(world, shard, frequencies, model.topics, options.seed, threads).guide(state.assignments);
+    });
+  }
 
   parts_ = std::make_unique<Parts>(
       Parts{.world = &world,

@@ -40,11 +40,11 @@ Assignments starting_assignments(InitChoice init, const Shard& shard, std::uint3
 // in. So beta starts on the scale of the counts that it is added to, and shrinks by the same factor in each
 // iteration. Easing alpha as well made rows longer and the model no better.
 Priors sweep_priors(InitChoice init, std::uint64_t iteration, const Priors& stated, double tokens_per_word) {
-  if (init == InitChoice::kUniform || iteration > kEasedIterations) return stated;
-  constexpr double kShareOfMeanCount = 0.4;
+  if (!is_warm_up(init, iteration)) return stated;
+  constexpr double kShareOfMeanCount = 0.2;
   constexpr double kMostBeta = 0.3;  // Above this, topics merge and the model ends worse.
   const double first_beta = std::min(kShareOfMeanCount * tokens_per_word / stated.topics(), kMostBeta);
-  const double still_to_go = static_cast<double>(kEasedIterations + 1 - iteration) / kEasedIterations;
+  const double still_to_go = static_cast<double>(kWarmUpIterations + 1 - iteration) / kWarmUpIterations;
   Priors eased = stated;
   eased.beta *= std::pow(std::max(first_beta / stated.beta, 1.0), still_to_go);
   return eased;

@@ -8,15 +8,14 @@
 
 namespace lyre {
 
-/// Under `init: auto`, the iterations that are not yet plain Gibbs sampling, and those that ease beta.
-inline constexpr std::uint64_t kWarmUpIterations = 50;
-inline constexpr std::uint64_t kEasedIterations = 40;
+/// Under `init: auto`, the iterations that are not yet plain Gibbs sampling.
+inline constexpr std::uint64_t kWarmUpIterations = 30;
 
 inline bool is_warm_up(InitChoice init, std::uint64_t iteration) {
   return init == InitChoice::kAuto && iteration <= kWarmUpIterations;
 }
 
-/// The topics that a chain starts from. They depend on a document's place in the corpus, not on its rank.
+/// Random topics for a chain to start from. They depend on a document's place in the corpus, not on its rank.
 Assignments starting_assignments(InitChoice init, const Shard& shard, std::uint32_t topics,
                                  std::uint64_t seed, int threads = 1);
 

@@ -235,8 +235,8 @@ TEST_CASE("the warm-up only ever raises beta, and ends at the stated priors") {
   const Priors stated{.alpha = {0.1, 0.3}, .beta = 0.01};
   Priors previous = sweep_priors(InitChoice::kAuto, 1, stated, 200);
   CHECK(previous.beta == Approx(0.3));
-  CHECK(sweep_priors(InitChoice::kAuto, 1, stated, 1).beta == Approx(0.2));
-  for (std::uint64_t iteration = 2; iteration <= kEasedIterations + 1; ++iteration) {
+  CHECK(sweep_priors(InitChoice::kAuto, 1, stated, 1).beta == Approx(0.1));
+  for (std::uint64_t iteration = 2; iteration <= kWarmUpIterations + 1; ++iteration) {
     const Priors eased = sweep_priors(InitChoice::kAuto, iteration, stated, 200);
     CHECK(eased.beta < previous.beta);
     CHECK(eased.alpha == stated.alpha);
