@@ -18,9 +18,6 @@ struct Sweep {
   std::uint64_t seed = 0;
   std::uint64_t iteration = 0;  ///< From 1.
   Priors priors;
-  /// For a warm-up only, since it is not Gibbs sampling; a kernel may ignore it. A token is drawn without its
-  /// next repeats in the same document and topic, which otherwise hold each other in place.
-  bool loosen_repeats = false;
 };
 
 /// The whole word-topic table, kept where a kernel samples it. A lone rank has nobody to send rows to,

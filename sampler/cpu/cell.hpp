@@ -24,14 +24,8 @@ namespace lyre::cpu {
 /// How many outer rows a thread works on at once.
 inline constexpr std::size_t kLanes = 8;
 
-/// The sampler reads this many tokens ahead, to prefetch and to find repeats.
+/// The sampler reads this far past a stretch's last inner row number, to prefetch.
 inline constexpr std::size_t kLookAhead = 4;
-
-/// A token that is being sampled.
-struct Own {
-  Topic topic = 0;
-  Count tokens = 1;  ///< What to take out of both rows: itself, and in a warm-up its repeats.
-};
 
 /// A group of inner rows, which one thread uses at a time.
 using Tile = std::variant<SparseRows<std::uint16_t>, SparseRows<std::uint32_t>, DenseRows>;
@@ -51,8 +45,7 @@ struct Stretch {
 
 /// The tokens of one tile.
 struct TileTokens {
-  /// Both have kLookAhead zeros after the last token.
-  HugeVector<std::uint32_t> inner_rows;
+  HugeVector<std::uint32_t> inner_rows;  ///< With kLookAhead zeros after the last.
   HugeVector<Topic> topics;
   std::vector<Run> runs;
   std::vector<Stretch> stretches;
@@ -72,7 +65,6 @@ struct Cell {
   std::span<const Stretch, kLanes> stretches;
   std::span<CountRows, kLanes> strands;
   Random random;  ///< Shared by the tile's cells.
-  bool loosen_repeats;
 };
 
 }  // namespace lyre::cpu

@@ -39,7 +39,6 @@ class CellSampler {
     }
     const std::uint32_t* inner_rows = cell_.tokens.inner_rows.data();
     Topic* topics = cell_.tokens.topics.data();
-    const bool loosen_repeats = cell_.loosen_repeats;
     // A turn samples at least one token, so no two cells of a tile use the same numbers.
     std::uint64_t numbers_used = cell_.stretches[0].first_token * kLanes;
 
@@ -57,9 +56,7 @@ class CellSampler {
         Token& token = *end++;
         token.lane = &lane;
         token.inner_row = inner_row;
-        token.own = {.topic = topics[lane.token]};
-        if (loosen_repeats)
-          token.own.tokens += repeats(inner_rows + lane.token, topics + lane.token, lane.left_in_run());
+        token.own = topics[lane.token];
         token.proposal.begin(inner_row, token.own, rows_, lane.row, scales_);
       }
       for (Token* token = tokens_.data(); token != end; ++token)
@@ -88,28 +85,12 @@ class CellSampler {
     Proposal proposal;
     Lane* lane = nullptr;
     std::uint32_t inner_row = 0;
-    Own own;
+    Topic own = 0;
     Topic chosen = 0;
   };
 
   /// Rows that share a flag only make a lane wait when it need not.
   HWY_INLINE bool& busy(std::uint32_t inner_row) { return busy_[inner_row % busy_.size()]; }
-
-  /// How many of the next few tokens in the run have this one's inner row and topic.
-  HWY_INLINE static Count repeats(const std::uint32_t* inner_rows, const Topic* topics,
-                                  std::uint64_t left_in_run) {
-    const hn::CappedTag<std::uint32_t, kLookAhead> ids;
-    Count count = 0;
-    for (std::size_t first = 0; first < kLookAhead; first += hn::MaxLanes(ids)) {
-      const auto next_topics =
-          hn::PromoteTo(ids, hn::LoadU(hn::Rebind<Topic, decltype(ids)>(), topics + 1 + first));
-      const auto alike = hn::And(hn::Eq(hn::LoadU(ids, inner_rows + 1 + first), hn::Set(ids, *inner_rows)),
-                                 hn::Eq(next_topics, hn::Set(ids, *topics)));
-      const std::size_t in_run = HWY_MIN(HWY_MAX(left_in_run, first) - first, kLookAhead);
-      count += static_cast<Count>(hn::CountTrue(ids, hn::And(alike, hn::FirstN(ids, in_run))));
-    }
-    return count;
-  }
 
   /// For a whole turn at once, in a loop that the compiler vectorises.
   HWY_INLINE void draw_numbers(std::uint64_t first) {
@@ -124,7 +105,7 @@ class CellSampler {
 
   HWY_INLINE Topic decide(Token& token, std::size_t number) {
     const Topic topic = token.proposal.picked(rows_, token.lane->row, scales_, bits_[number]);
-    if (HWY_LIKELY(scales_.accepts(topic, token.own.topic, tolerances_[number]))) return topic;
+    if (HWY_LIKELY(scales_.accepts(topic, token.own, tolerances_[number]))) return topic;
     return decide_after_rejection(token, Random(bits_[number], Purpose::kSampling));
   }
 
@@ -135,8 +116,7 @@ class CellSampler {
     for (int proposals = 1; proposals < kMostProposals; ++proposals) {
       token.proposal.pick(unit_float(random.next()));
       const Topic topic = token.proposal.picked(rows_, token.lane->row, scales_, random.next());
-      if (scales_.accepts(topic, token.own.topic, TopicScales::tolerance(unit_float(random.next()))))
-        return topic;
+      if (scales_.accepts(topic, token.own, TopicScales::tolerance(unit_float(random.next())))) return topic;
     }
     token.proposal.forget_pick();
     return draw_plainly(token, random.uniform());
@@ -147,14 +127,14 @@ class CellSampler {
     std::vector<double>& weights = workspace_.exact_weights;
     weights.assign(priors.inner.begin(),
                    priors.inner.begin() + static_cast<std::ptrdiff_t>(scales_.topics()));
-    const Count own_count = Proposal::kLeavesTokenIn ? token.own.tokens : 0;
+    const Count own_count = Proposal::kLeavesTokenIn ? 1 : 0;
     rows_.for_each(token.inner_row, [&](Topic topic, Count count) {
-      weights[topic] += count - (topic == token.own.topic ? own_count : 0);
+      weights[topic] += count - (topic == token.own ? own_count : 0);
     });
     for (std::size_t index = 0; index < weights.size(); ++index) {
       const auto topic = static_cast<Topic>(index);
-      const Count outer = token.lane->row.count(topic) - (topic == token.own.topic ? own_count : 0);
-      const std::int64_t total = scales_.total(topic) - (topic == token.own.topic ? 1 : 0);
+      const Count outer = token.lane->row.count(topic) - (topic == token.own ? own_count : 0);
+      const std::int64_t total = scales_.total(topic) - (topic == token.own ? 1 : 0);
       weights[topic] *=
           (outer + static_cast<double>(priors.outer[topic])) / (static_cast<double>(total) + priors.beta_sum);
     }
@@ -165,7 +145,7 @@ class CellSampler {
 
   HWY_NOINLINE void renew_bounds(const Token* end) {
     for (const Token* token = tokens_.data(); token != end; ++token) {
-      for (const Topic topic : {token->own.topic, token->chosen}) {
+      for (const Topic topic : {token->own, token->chosen}) {
         if (!scales_.too_tight(topic) && !scales_.too_loose(topic)) continue;
         const double old_token_mass = scales_[topic].token_mass;
         scales_.renew(topic);

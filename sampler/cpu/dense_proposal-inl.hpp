@@ -31,11 +31,12 @@ class DenseProposal {
     prefetch_lines(rows.cells(upcoming[kLookAhead / 2]), rows.stride() * sizeof(Rows::Cell) / kCacheLine);
   }
 
-  HWY_INLINE void begin(std::uint32_t inner_row, Own own, Rows& rows, OuterRow& outer,
+  HWY_INLINE void begin(std::uint32_t inner_row, Topic own, Rows& rows, OuterRow& outer,
                         const TopicScales& scales) {
     cells_ = rows.cells(inner_row);
     own_ = own;
-    add(own.topic, -own.tokens, outer, scales);
+    --cells_[own];
+    outer.add(own, -1, scales);
   }
 
   HWY_INLINE void weigh(Rows& /*rows*/, const OuterRow& outer, const TopicScales& scales) {
@@ -68,25 +69,20 @@ class DenseProposal {
 
   /// Returns TopicScales::move's answer.
   HWY_INLINE bool end(Topic topic, Rows& /*rows*/, OuterRow& outer, TopicScales& scales) const {
-    if (own_.tokens > 1) add(own_.topic, own_.tokens - 1, outer, scales);
-    add(topic, 1, outer, scales);
+    ++cells_[topic];
+    outer.add(topic, 1, scales);
     outer.mark(topic);
-    return scales.move(own_.topic, topic);
+    return scales.move(own_, topic);
   }
 
  private:
   using Floats = FloatsUpTo<kBlock>;
   using Sums = ColumnSums<Floats>;
 
-  HWY_INLINE void add(Topic topic, Count change, OuterRow& outer, const TopicScales& scales) const {
-    cells_[topic] = static_cast<Rows::Cell>(cells_[topic] + change);
-    outer.add(topic, change, scales);
-  }
-
   Sums sums_;
   Rows::Cell* cells_ = nullptr;
   std::uint32_t picked_ = 0;
-  Own own_;
+  Topic own_ = 0;
 };
 
 }  // namespace lyre::cpu::HWY_NAMESPACE

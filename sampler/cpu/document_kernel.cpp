@@ -110,7 +110,7 @@ class DocumentKernel final : public Kernel {
           tokens += frequencies[batch.words[row]];
         }
         tokens_[tile].inner_rows.reserve(tokens + kLookAhead);
-        tokens_[tile].topics.reserve(tokens + kLookAhead);
+        tokens_[tile].topics.reserve(tokens);
         round.tiles.push_back(tile++);
       }
     }
@@ -140,10 +140,8 @@ class DocumentKernel final : public Kernel {
         }
       }
     }
-    for (const std::uint32_t tile : round.tiles) {
-      tokens_[tile].topics.resize(tokens_[tile].topics.size() + kLookAhead);
-      tokens_[tile].inner_rows.resize(tokens_[tile].topics.size());
-    }
+    for (const std::uint32_t tile : round.tiles)
+      tokens_[tile].inner_rows.resize(tokens_[tile].topics.size() + kLookAhead);
   }
 
   [[nodiscard]] std::vector<Place> places_of_words(std::uint32_t round) const {

@@ -86,8 +86,7 @@ void Grid::sample(std::span<Tile> tiles, std::span<TileTokens> tokens, Part part
           .stretches =
               std::span(tokens[tile].stretches).subspan(part.first_stretch + first_strand).first<kLanes>(),
           .strands = strands.subspan(first_strand).first<kLanes>(),
-          .random = tile_random(sweep_, *shard_, part.first_tile + tile),
-          .loosen_repeats = sweep_.loosen_repeats};
+          .random = tile_random(sweep_, *shard_, part.first_tile + tile)};
       workspaces_[thread].scales.reset(priors_, totals);
       sample_cell(cell, workspaces_[thread]);
     });

@@ -30,11 +30,8 @@ class Lane {
   /// Steps to the next token. False at the end of the stretch, when the strand has its new counts.
   bool advance(const TopicScales& scales) { return ++token != run_end_ || next_run(scales); }
 
-  /// Tokens after this one that share its outer row.
-  [[nodiscard]] std::uint64_t left_in_run() const { return run_end_ - token - 1; }
-
-  OuterRow row;
   std::uint64_t token = 0;
+  OuterRow row;
 
  private:
   void open_run(const TopicScales& scales) {

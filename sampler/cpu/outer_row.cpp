@@ -34,20 +34,20 @@ void OuterRow::close(CountRows& rows) {
 }
 
 // Two of the buckets: the outer row's counts times the inner prior, then prior times prior.
-Topic OuterRow::find_in_prior(double point, Own own, const TopicScales& scales) const {
+Topic OuterRow::find_in_prior(double point, Topic own, const TopicScales& scales) const {
   const auto none = static_cast<Topic>(scales.topics());
-  const double own_mass = own.tokens * scales[own.topic].token_mass;
+  const double own_mass = scales[own].token_mass;
 
   if (point < mass_ - own_mass) {
     for (std::size_t group = 0; group < present_.size(); ++group) {
-      const double mass = mass_by_group_[group] - (group == own.topic / kGroup ? own_mass : 0);
+      const double mass = mass_by_group_[group] - (group == own / kGroup ? own_mass : 0);
       if (point >= mass) {
         point -= mass;
         continue;
       }
       for (std::uint64_t bits = present_[group]; bits != 0; bits &= bits - 1) {
         const auto topic = static_cast<Topic>((group * kGroup) + std::countr_zero(bits));
-        point -= (counts_[topic] - (topic == own.topic ? own.tokens : 0)) * scales[topic].token_mass;
+        point -= (counts_[topic] - (topic == own ? 1 : 0)) * scales[topic].token_mass;
         if (point < 0) return topic;
       }
       break;

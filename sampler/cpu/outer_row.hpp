@@ -49,12 +49,12 @@ class OuterRow {
     add(topic, 0, scales);
   }
 
-  /// The sum of inner_prior_k * (outer_k + outer_prior_k) * bound_k, without the token being sampled.
-  [[nodiscard]] double prior_mass(Own own, const TopicScales& scales) const {
-    return mass_ - (own.tokens * scales[own.topic].token_mass) + scales.smoothing();
+  /// The sum of inner_prior_k * (outer_k + outer_prior_k) * bound_k, without one token of topic `own`.
+  [[nodiscard]] double prior_mass(Topic own, const TopicScales& scales) const {
+    return mass_ - scales[own].token_mass + scales.smoothing();
   }
   /// The topic under a point of that sum. Topic K means that rounding ran past the end.
-  [[nodiscard]] Topic find_in_prior(double point, Own own, const TopicScales& scales) const;
+  [[nodiscard]] Topic find_in_prior(double point, Topic own, const TopicScales& scales) const;
 
  private:
   static std::uint64_t bit(Topic topic) { return std::uint64_t{1} << (topic % kGroup); }

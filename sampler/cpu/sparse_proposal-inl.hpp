@@ -51,7 +51,7 @@ class SparseProposal {
     prefetch_lines(entries, rows.typical_blocks() * sizeof(Field) / 2);
   }
 
-  HWY_INLINE void begin(std::uint32_t inner_row, Own own, Rows& rows, const OuterRow& outer,
+  HWY_INLINE void begin(std::uint32_t inner_row, Topic own, Rows& rows, const OuterRow& outer,
                         const TopicScales& /*scales*/) {
     header_ = &rows.header(inner_row);
     own_ = own;
@@ -63,7 +63,7 @@ class SparseProposal {
   }
 
   HWY_INLINE void weigh(Rows& rows, const OuterRow& outer, const TopicScales& scales) {
-    sum_entries(sums_, candidates(rows), candidate_count_, outer.weights(), scales[own_.topic].bound);
+    sum_entries(sums_, candidates(rows), candidate_count_, outer.weights(), scales[own_].bound);
     prior_mass_ = static_cast<float>(outer.prior_mass(own_, scales));
     inner_mass_bound_ = header_->tokens * scales.largest_prior_weight();
   }
@@ -91,14 +91,14 @@ class SparseProposal {
 
   /// Returns TopicScales::move's answer.
   HWY_INLINE bool end(Topic topic, Rows& rows, OuterRow& outer, TopicScales& scales) const {
-    if (topic == own_.topic) return false;
-    const std::uint32_t from = slot_of(index_of(own_.topic, candidates(rows), candidate_count_));
+    if (topic == own_) return false;
+    const std::uint32_t from = slot_of(index_of(own_, candidates(rows), candidate_count_));
     std::uint32_t to =
         picked_ != Sums::kNone ? slot_of(picked_) : index_of(topic, rows.entries(*header_), header_->size);
     if (to == Sums::kNone) to = rows.add_slot(*header_, topic);
     rows.move(*header_, from, to);
-    outer.move(own_.topic, topic, scales);
-    return scales.move(own_.topic, topic);
+    outer.move(own_, topic, scales);
+    return scales.move(own_, topic);
   }
 
  private:
@@ -181,7 +181,7 @@ class SparseProposal {
     return hn::LoadU(Floats(), reinterpret_cast<const float*>(&values));
   }
 
-  /// Sums count * weight over entries, where each own token takes 1 from its count and `own_weight` from its
+  /// Sums count * weight over entries, where the token takes 1 from its count and `own_weight` from its
   /// weight.
   HWY_INLINE void sum_entries(Sums& sums, const Entry* entries, std::uint32_t size, const float* table,
                               float own_weight) const {
@@ -189,10 +189,9 @@ class SparseProposal {
       hn::Vec<Ints> topics;
       hn::Vec<Ints> counts;
       load(entries + first, topics, counts);
-      const auto own = hn::RebindMask(Floats(), hn::Eq(topics, hn::Set(Ints(), own_.topic)));
+      const auto own = hn::RebindMask(Floats(), hn::Eq(topics, hn::Set(Ints(), own_)));
       const auto less_own = [&](hn::Vec<Floats> values, float amount) HWY_ATTR {
-        return hn::IfThenElse(
-            own, hn::Sub(values, hn::Set(Floats(), amount * static_cast<float>(own_.tokens))), values);
+        return hn::IfThenElse(own, hn::Sub(values, hn::Set(Floats(), amount)), values);
       };
       const auto others = less_own(hn::ConvertTo(Floats(), counts), 1);
       const auto weights =
@@ -229,7 +228,7 @@ class SparseProposal {
   const Entry* kept_ = nullptr;
   std::uint32_t candidate_count_ = 0;
   std::uint32_t picked_ = 0;
-  Own own_;
+  std::int32_t own_ = 0;
   float prior_mass_ = 0;
   float inner_mass_bound_ = 0;
 };

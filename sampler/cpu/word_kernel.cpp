@@ -113,7 +113,7 @@ class WordKernel final : public Kernel {
       }
     }
     tokens.inner_rows.resize(count + kLookAhead);
-    tokens.topics.resize(count + kLookAhead);
+    tokens.topics.resize(count);
     for_each_token(tile, [&](std::uint32_t row, std::uint64_t in_shard, std::uint64_t in_tile) {
       tokens.inner_rows[in_tile] = row;
       tokens.topics[in_tile] = start[in_shard];

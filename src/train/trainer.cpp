@@ -130,8 +130,7 @@ IterationReport Trainer::step(bool evaluate) {
     parts.placed.kernel->begin_sweep(
         {.seed = parts.options.seed,
          .iteration = parts.iteration,
-         .priors = sweep_priors(parts.options.init, parts.iteration, parts.priors, tokens_per_word),
-         .loosen_repeats = is_warm_up(parts.options.init, parts.iteration)});
+         .priors = sweep_priors(parts.options.init, parts.iteration, parts.priors, tokens_per_word)});
     parts.schedule->sweep();
     nonzeros = parts.schedule->nonzeros();
     const bool learn = learns_priors_after(parts.model, parts.iteration);

@@ -40,7 +40,7 @@ Assignments starting_assignments(InitChoice init, const Shard& shard, std::uint3
 // in. So beta starts on the scale of the counts that it is added to, and shrinks by the same factor in each
 // iteration. Easing alpha as well made rows longer and the model no better.
 Priors sweep_priors(InitChoice init, std::uint64_t iteration, const Priors& stated, double tokens_per_word) {
-  if (!is_warm_up(init, iteration)) return stated;
+  if (init == InitChoice::kUniform || iteration > kWarmUpIterations) return stated;
   constexpr double kShareOfMeanCount = 0.2;
   constexpr double kMostBeta = 0.3;  // Above this, topics merge and the model ends worse.
   const double first_beta = std::min(kShareOfMeanCount * tokens_per_word / stated.topics(), kMostBeta);

@@ -8,12 +8,8 @@
 
 namespace lyre {
 
-/// Under `init: auto`, the iterations that are not yet plain Gibbs sampling.
+/// Under `init: auto`, the iterations that sample with an eased beta.
 inline constexpr std::uint64_t kWarmUpIterations = 30;
-
-inline bool is_warm_up(InitChoice init, std::uint64_t iteration) {
-  return init == InitChoice::kAuto && iteration <= kWarmUpIterations;
-}
 
 /// Random topics for a chain to start from. They depend on a document's place in the corpus, not on its rank.
 Assignments starting_assignments(InitChoice init, const Shard& shard, std::uint32_t topics,

@@ -19,10 +19,7 @@ Shard random_shard(Random& random, std::size_t documents, std::size_t words, std
 }
 
 Sweep symmetric_sweep(std::uint32_t topics, std::uint64_t iteration, double alpha = 0.5) {
-  return {.seed = 5,
-          .iteration = iteration,
-          .priors = {.alpha = std::vector(topics, alpha), .beta = 0.1},
-          .loosen_repeats = iteration % 2 == 0};
+  return {.seed = 5, .iteration = iteration, .priors = {.alpha = std::vector(topics, alpha), .beta = 0.1}};
 }
 
 void require_recount_matches(const Chain& chain) {
@@ -75,28 +72,6 @@ TEST_CASE("counts equal a recount, and a kernel made from the assignments goes o
     resumed.sweep(symmetric_sweep(topics, 4));
     REQUIRE(resumed.kernel->assignments() == chain.kernel->assignments());
   }
-}
-
-TEST_CASE("loosened repeats do not hold each other in their topic") {
-  // Word 0 is three times in topic 0 of the first document, and otherwise in topic 1, like all else there.
-  const Shard shard = shard_of({{0, 0, 0, 1, 1}, {0, 0}, {2, 2, 2}});
-  const Assignments start{0, 0, 0, 1, 1, 1, 1, 0, 0, 0};
-  const CpuOptions options{.order = GENERATE(Order::kWord, Order::kDocument),
-                           .layout = GENERATE(RowLayout::kSparse, RowLayout::kDense)};
-  const auto stays = [&](bool loosen) {
-    int times = 0;
-    for (std::uint64_t seed = 0; seed < 100; ++seed) {
-      Chain chain(work_of(shard, 2, 3), start, options);
-      chain.sweep({.seed = seed,
-                   .iteration = 1,
-                   .priors = {.alpha = {1e-4, 1e-4}, .beta = 1e-4},
-                   .loosen_repeats = loosen});
-      times += chain.kernel->assignments()[0] == 0 ? 1 : 0;
-    }
-    return times;
-  };
-  CHECK(stays(true) == 0);
-  CHECK(stays(false) > 20);
 }
 
 TEST_CASE("a sweep reaches every token") {
