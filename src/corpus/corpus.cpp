@@ -49,9 +49,14 @@ void finish_corpus(Communicator& world, Source& source, Intake intake, Corpus& c
   corpus.notes = source.notes;
 }
 
+/// Where a fault of the whole corpus is said to be.
+std::string first_line_of(const Source& source) {
+  return source.options.in_memory ? "" : source.name + ":1: ";
+}
+
 void check_has_tokens(const Source& source, const Corpus& corpus) {
   if (corpus.tokens != 0) return;
-  std::string message = fmt::format("{}:1: the corpus has no tokens in its {}", source.name,
+  std::string message = fmt::format("{}the corpus has no tokens in its {}", first_line_of(source),
                                     counted(corpus.documents, "document"));
   // What was chosen and removed is the likely cause.
   for (const std::string& note : corpus.notes) message.append("\n  ").append(note);
@@ -107,14 +112,16 @@ Corpus load_corpus_against(Communicator& world, const CorpusOptions& options, co
 Corpus load_corpus_extending(Communicator& world, const CorpusOptions& options, const StringTable& vocabulary,
                              const Preparation& preparation, int threads) {
   StringTable extended = vocabulary;
+  std::string place;
   {
     corpus::Source source;
     world.agree([&] {
-      if (corpus::list_files(options.path).is_pipe) {
+      if (!options.in_memory && corpus::list_files(options.path).is_pipe) {
         throw InputError(options.path.string() + ": a model is continued from a file, not from a pipe");
       }
       source = corpus::open_source(options, world.size(), &preparation);
     });
+    place = corpus::first_line_of(source);
     // Bare ids name no new words, unless the model's own words are such ids.
     const bool bare_ids = source.words == corpus::WordsAs::kIds && !source.vocabulary;
     if (!bare_ids || corpus::whole_number(vocabulary[0])) {
@@ -130,8 +137,7 @@ Corpus load_corpus_extending(Communicator& world, const CorpusOptions& options, 
   }
   Corpus result = load_corpus_against(world, options, extended, preparation, threads);
   world.agree([&] {
-    if (result.tokens == 0)
-      throw InputError(options.path.string() + ":1: the corpus has no tokens that the model can use");
+    if (result.tokens == 0) throw InputError(place + "the corpus has no tokens that the model can use");
   });
   return result;
 }

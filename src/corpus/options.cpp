@@ -17,6 +17,7 @@ CorpusOptions options_for_other_file(const CorpusOptions& first, const std::file
 
   CorpusOptions options = same_kind ? first : CorpusOptions();
   options.path = path;
+  options.in_memory = nullptr;
   options.metadata_columns.clear();
   // These show in a file's name or first lines, where a note of the first corpus could only mislead.
   if (first.format == "uci" || first.format == "mm" || first.format == "lyre" ||

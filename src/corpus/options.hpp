@@ -2,12 +2,15 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace lyre {
+
+class DocumentsInMemory;
 
 enum class Orientation : std::uint8_t { kAuto, kDocumentsByWords, kWordsByDocuments };
 
@@ -26,6 +29,8 @@ struct CorpusOptions {
   std::vector<std::string> text_column{};
   std::string id_column{};  ///< Or "none".
   std::vector<std::string> metadata_columns{};
+  /// This rank's own documents, from a program that embeds Lyre. They take the place of all the above.
+  std::shared_ptr<const DocumentsInMemory> in_memory{};
 
   // How text becomes words.
   bool pretokenized = false;

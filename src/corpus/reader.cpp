@@ -5,6 +5,7 @@
 #include <mutex>
 #include <thread>
 
+#include "corpus/in_memory.hpp"
 #include "corpus/limits.hpp"
 
 namespace lyre::corpus {
@@ -20,6 +21,7 @@ Reader::Reader(Source& source, int rank, int ranks, int threads)
   for (int thread = 0; thread < std::max(threads, 1); ++thread) {
     sinks_.emplace_back(source.preparation, source.finds_phrases);
   }
+  if (const auto& held = source.options.in_memory) sinks_[0].tally.repaired_lines = held->repaired_lines();
   if (source.saved) source.saved->keep_to(rank, ranks);
   std::uint64_t total = 0;
   for (const InputFile& file : source.files) total += weight_of(file);
@@ -66,6 +68,11 @@ bool Reader::open_next_file() {
 }
 
 bool Reader::next_task(Task& task) {
+  if (const auto& held = source_.options.in_memory) {
+    if (next_in_memory_ == held->size()) return false;
+    task.parser = std::make_shared<Parser>(next_block_in_memory(*held, next_in_memory_));
+    return true;
+  }
   if (source_.format->layout == Layout::kFiles) {
     if (!open_next_file()) return false;
     task.block = input_->rest(kMaxRecordBytes);

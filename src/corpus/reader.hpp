@@ -44,6 +44,7 @@ class Reader {
 
   std::uint64_t begin_ = 0;  ///< The share, in the bytes of all the files end to end.
   std::uint64_t end_ = 0;
+  std::size_t next_in_memory_ = 0;  ///< Documents in memory are all this rank's share.
   std::size_t next_file_ = 0;
   std::uint64_t next_file_start_ = 0;
   std::unique_ptr<TextInput> input_;

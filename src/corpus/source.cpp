@@ -4,6 +4,7 @@
 
 #include "corpus/columns.hpp"
 #include "corpus/detect.hpp"
+#include "corpus/in_memory.hpp"
 #include "corpus/vocabulary_file.hpp"
 
 namespace lyre::corpus {
@@ -131,6 +132,26 @@ void choose_preparation(Source& source) {
   source.finds_phrases = options.find_phrases;
 }
 
+void settle_preparation(Source& source, const Preparation* replayed) {
+  if (replayed != nullptr) {
+    source.preparation = *replayed;
+  } else {
+    choose_preparation(source);
+  }
+  source.preparation.from_text = source.words == WordsAs::kText;
+}
+
+void open_in_memory(Source& source, const Preparation* replayed) {
+  const DocumentsInMemory& documents = *source.options.in_memory;
+  source.name = "the documents";
+  source.files.resize(1);  // Readers keep their accounts by file.
+  source.format = &format_in_memory(documents);
+  source.words = source.format->words;
+  if (source.words == WordsAs::kIds) source.vocabulary = documents.strings();
+  choose_metadata(source);
+  settle_preparation(source, replayed);
+}
+
 void open_saved(Source& source, std::unique_ptr<ByteSource> bytes, const Preparation* replayed) {
   if (source.files.size() > 1) refuse_source(source, "an imported corpus must be read alone");
   source.format = &format_named("lyre");
@@ -161,12 +182,7 @@ void open_text(Source& source, std::unique_ptr<ByteSource> bytes, bool is_collec
     if (source.words == WordsAs::kIds) find_vocabulary(source, is_collection);
     for (const InputFile& file : source.files) source.bytes += file.bytes;
     choose_metadata(source);
-    if (replayed != nullptr) {
-      source.preparation = *replayed;
-    } else {
-      choose_preparation(source);
-    }
-    source.preparation.from_text = source.words == WordsAs::kText;
+    settle_preparation(source, replayed);
     if (source.format->open != nullptr) {
       const Parser parser = source.format->open(head.text, source);
       source.notes.insert(source.notes.end(), parser.notes.begin(), parser.notes.end());
@@ -185,6 +201,10 @@ void open_text(Source& source, std::unique_ptr<ByteSource> bytes, bool is_collec
 Source open_source(const CorpusOptions& options, int ranks, const Preparation* replayed) {
   Source source;
   source.options = options;
+  if (options.in_memory) {
+    open_in_memory(source, replayed);
+    return source;
+  }
   source.name = options.path == "-" ? "standard input" : options.path.string();
   FileList list = list_files(options.path);
   if (list.is_pipe && ranks > 1) {

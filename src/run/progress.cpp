@@ -46,10 +46,20 @@ std::string spoken_duration(double seconds) {
   return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
 }
 
-Progress::Progress(bool speaks) : speaks_(speaks), on_terminal_(error_stream_is_terminal()) {}
+Progress::Progress(bool speaks, const ProgressListener* listener)
+    : speaks_(speaks), listener_(listener), on_terminal_(error_stream_is_terminal()) {}
+
+void Progress::warn(std::string_view line) {
+  if (listener_ == nullptr) {
+    note("warning: " + std::string(line));
+  } else if (speaks_) {
+    listener_->warn(line);
+  }
+}
 
 void Progress::note(std::string_view line) {
-  if (!speaks_) return;
+  if (speaks_ && listener_ != nullptr) listener_->note(line);
+  if (!speaks_ || listener_ != nullptr) return;
   put_on_error_stream(fmt::format("{}{}\n", bar_is_drawn_ ? "\r\x1b[K" : "", line));
   bar_is_drawn_ = false;
 }
@@ -61,7 +71,8 @@ void Progress::begin(std::uint64_t done, std::uint64_t total) {
 }
 
 void Progress::update(const IterationReport& report) {
-  if (!speaks_) return;
+  if (listener_ != nullptr) listener_->update(report, total_);
+  if (!speaks_ || listener_ != nullptr) return;
   const Clock::time_point now = Clock::now();
   const auto seconds_since = [now](Clock::time_point then) {
     return std::chrono::duration<double>(now - then).count();

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,11 +11,19 @@
 
 namespace lyre {
 
+/// Takes the place of standard error, for a program that embeds Lyre.
+struct ProgressListener {
+  std::function<void(std::string_view)> note;
+  std::function<void(std::string_view)> warn;
+  /// Unlike the others, this is called on every rank.
+  std::function<void(const IterationReport&, std::uint64_t total)> update;
+};
+
 /// What a run says on standard error: a bar that is redrawn on a terminal, and plain lines elsewhere.
 class Progress {
  public:
   /// One rank speaks for the job.
-  explicit Progress(bool speaks);
+  explicit Progress(bool speaks, const ProgressListener* listener = nullptr);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   Progress(Progress&&) = delete;
@@ -22,7 +31,7 @@ class Progress {
   ~Progress() { keep_bar(); }
 
   void note(std::string_view line);
-  void warn(std::string_view line) { note("warning: " + std::string(line)); }
+  void warn(std::string_view line);
 
   /// The clock starts here, with `done` of `total` iterations already behind.
   void begin(std::uint64_t done, std::uint64_t total);
@@ -37,6 +46,7 @@ class Progress {
   void keep_bar();
 
   bool speaks_;
+  const ProgressListener* listener_;
   bool on_terminal_;
   bool bar_is_drawn_ = false;
   std::uint64_t first_ = 0;

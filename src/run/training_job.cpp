@@ -73,7 +73,7 @@ class TrainingJob {
         config_(config),
         controls_(controls),
         folder_(config.output),
-        progress_(world.is_root()),
+        progress_(world.is_root(), controls.listener),
         checkpointer_(world, folder_.checkpoints(), progress_) {}
 
   RunStatus run() {
@@ -196,7 +196,7 @@ class TrainingJob {
       for (const std::filesystem::path& file : folder_.files()) remove_path(file);
       folder_.checkpoints().keep_only({});
     });
-    input_->store(checkpointer_, identity_);
+    if (!controls_.model_only) input_->store(checkpointer_, identity_);
     IterationReport final_figures;
     if (trainer_->iteration() == ending_->last_iteration()) {
       final_figures.likelihood = trainer_->likelihood();
@@ -262,6 +262,7 @@ class TrainingJob {
                                          timer_rang || falls_on(iteration, every.iterations)};
       world_.allreduce(votes);
       const bool stop = votes[0] > 0;
+      if (stop && controls_.model_only) return false;
       if (!stop && votes[1] == 0) continue;
       save_checkpoint();
       since_checkpoint = {};
@@ -279,7 +280,7 @@ class TrainingJob {
   ChainState save_checkpoint() {
     const JobClock saving;
     ChainState state = trainer_->state();
-    if (!checkpointer_.has_saved(state.iteration)) {
+    if (!controls_.model_only && !checkpointer_.has_saved(state.iteration)) {
       on_first_rank([&] { trace_->sync(); });
       checkpointer_.save(
           corpus().shard, state, ending_->course(state.iteration),
@@ -304,13 +305,14 @@ class TrainingJob {
   void finish() {
     const ChainState state = save_checkpoint();
     if (ending_->samples_through(state.iteration) == 0) sum_.add(*trainer_);
-    HeldOutSet* const held_out = input_->held_out();
+    HeldOutSet* const held_out = controls_.model_only ? nullptr : input_->held_out();
     const StringTable held_out_rows =
         held_out != nullptr ? held_out->document_rows(*trainer_, corpus().document_ids) : StringTable();
     record_.peak_device_bytes = trainer_->peak_device_bytes();
     trainer_.reset();  // The writers' buffers take the sampler's place.
 
     std::exchange(sum_, {}).save(world_, folder_.model(), corpus(), state);
+    if (controls_.model_only) return;
     on_first_rank([&] { write_whole_file(folder_.topics(), topic_table(ModelFile(folder_.model()))); });
     if (!corpus().metadata_names.empty())
       save_document_metadata(world_, folder_.document_metadata(), corpus());

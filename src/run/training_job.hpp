@@ -14,6 +14,9 @@ namespace lyre {
 struct JobControls {
   /// Start afresh, whatever the folder holds.
   bool overwrite = false;
+  /// Write no checkpoint and no table of documents. Then only the first rank uses the folder.
+  bool model_only = false;
+  const ProgressListener* listener = nullptr;
   /// Called when the input has proved good. From then on, there is work to lose.
   std::function<void()> on_start = [] {};
   /// Asked after each iteration. If it is true on any rank, the job writes a checkpoint and stops.
