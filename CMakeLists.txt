@@ -1,12 +1,14 @@
 cmake_minimum_required(VERSION 3.22)
-project(lyre VERSION 0.1.0 LANGUAGES C CXX)
+project(lyre VERSION 0.1.0 DESCRIPTION "Topic models on a laptop, a GPU or a cluster" LANGUAGES C CXX)
 
 option(LYRE_CUDA "Build the GPU sampler when a CUDA compiler is found" ON)
+option(LYRE_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(LYRE_TESTS "Build the tests" ON)
 option(LYRE_UNITY_TESTS "Compile each folder of tests as one file, which reads Catch2 once" OFF)
 option(LYRE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Module.cmake)
 
@@ -17,6 +19,13 @@ foreach(module src/core comm sampler sampler/cpu sampler/cuda src/corpus src/gen
     add_subdirectory(${module})
   endif()
 endforeach()
+
+add_subdirectory(src/embed)
+add_subdirectory(src/library)
+if(LYRE_PYTHON)
+  add_subdirectory(python)
+endif()
+include(cmake/Install.cmake)
 
 add_subdirectory(bench)
 

@@ -57,6 +57,8 @@ lyre_tests(store LIBRARIES lyre_store)
 
 lyre_tests(train LIBRARIES lyre_train RANKS 2 3 5)
 
+lyre_tests(library LIBRARIES lyre_library RANKS 3)
+
 add_subdirectory(fuzz)
 
 lyre_tests(analysis LIBRARIES lyre_report lyre_cpu)

@@ -2,9 +2,11 @@
 
 #include <string_view>
 
+#include "lyre/export.hpp"
+
 namespace lyre {
 
 /// MAJOR.MINOR.PATCH of the library that is linked.
-std::string_view version();
+LYRE_EXPORT std::string_view version();
 
 }  // namespace lyre

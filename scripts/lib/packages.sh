@@ -21,6 +21,12 @@ BUILD_PACKAGES=(
   "catch2 header:catch2/catch.hpp header:catch2/catch_all.hpp"
 )
 
+# For the Python package and all the tests.
+# shellcheck disable=SC2034
+PYTHON_HEADERS="python3-dev python:Python.h"
+# shellcheck disable=SC2034
+PYTHON_PACKAGES=(nanobind numpy scipy scikit-learn pandas mpi4py matplotlib pytest pytest-xdist)
+
 has() {
   local what=${1#*:} test_line
   test_line=$(printf '#if !__has_include(<%s>)\n#error\n#endif' "$what")
@@ -30,6 +36,7 @@ has() {
     mpi:*) mpicc -E -x c - <<<"$test_line" ;;
     library:*) [[ $("${CXX:-c++}" -print-file-name="lib$what.so") == /* ]] ;;
     module:*) python3 -c "import $what" ;;
+    python:*) [[ -f $(python3 -c "import sysconfig; print(sysconfig.get_path('include'))")/$what ]] ;;
     package:*) [[ $(dpkg-query -W -f '${db:Status-Status}' "$what") == installed ]] ;;
   esac >/dev/null 2>&1
 }
@@ -66,7 +73,10 @@ use_python() {
 for name, _, wanted in (argument.partition("==") for argument in sys.argv[1:]):
     assert m.version(name).startswith(wanted)'
   for PYTHON in python3 "$PWD/build-python/bin/python"; do
-    if "$PYTHON" -c "$check" "$@" 2>/dev/null; then return 0; fi
+    if "$PYTHON" -c "$check" "$@" 2>/dev/null; then
+      PYTHON=$("$PYTHON" -c 'import sys; print(sys.executable)')
+      return 0
+    fi
   done
   install_packages "python3-venv module:ensurepip"
   [[ -x build-python/bin/pip ]] || python3 -m venv build-python

@@ -35,8 +35,9 @@ int fail(lyre::Communicator& world, std::string_view message, int status) {
 
 int main(int argc, char** argv) {
   // Outside the try block: an exception that unwinds through the end of MPI hangs the job.
-  lyre::Communicator world = lyre::Communicator::world();
+  lyre::Communicator world = lyre::Communicator::alone();
   try {
+    world = lyre::Communicator::world();
     return run_request(world, argc, argv);
   } catch (const lyre::InputError& error) {
     return fail(world, error.what(), lyre::kExitBadInput);

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <mpi.h>
 
 #include "cli/command_line.hpp"
 #include "corpus/options.hpp"
@@ -7,12 +8,31 @@
 #include "lyre/version.hpp"
 
 namespace lyre {
+namespace {
+
+#include "build_features.inc"
+
+/// The one that was built with, which is the one whose mpirun must start the program.
+std::string mpi_library() {
+#if defined(OPEN_MPI)
+  return fmt::format(" (Open MPI {}.{}.{})", OMPI_MAJOR_VERSION, OMPI_MINOR_VERSION, OMPI_RELEASE_VERSION);
+#elif defined(MPICH_VERSION)
+  return " (MPICH " MPICH_VERSION ")";
+#else
+  return "";
+#endif
+}
+
+}  // namespace
 
 std::string version_text() {
   const std::vector<std::string_view> formats = format_names();
-  return fmt::format("lyre {}\nCPU: {}, OpenMP\nCUDA: {}\nMPI: {}\nformats: {}\ncompression: gzip, zstd\n",
-                     version(), instruction_set(), built_with_cuda() ? "yes" : "no", LYRE_MPI_VERSION,
-                     fmt::join(formats.begin() + 1, formats.end(), ", "));
+  return fmt::format(
+      "lyre {}\nbuild: {}\nCPU: {}, OpenMP\nCUDA: {}\nMPI: {}.{}{}\nformats: {}\ncompression: gzip, zstd\n"
+      "stop lists: {}\n",
+      version(), kCompiler, instruction_set(),
+      built_with_cuda() ? fmt::format("yes ({})", kCudaFeatures) : "no", MPI_VERSION, MPI_SUBVERSION,
+      mpi_library(), fmt::join(formats.begin() + 1, formats.end(), ", "), fmt::join(stop_list_names(), ", "));
 }
 
 }  // namespace lyre

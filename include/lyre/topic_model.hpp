@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "lyre/documents.hpp"
+#include "lyre/error.hpp"
+#include "lyre/export.hpp"
+
+namespace lyre {
+
+class StoredModel;
+
+/// A trained model. It never changes, so threads may share it, and copying it costs nothing.
+class TopicModel {
+ public:
+  /// From a run's folder or a model file.
+  LYRE_EXPORT static TopicModel load(const std::filesystem::path& run);
+  /// Writes a model file, which the `lyre` command takes in place of a run.
+  LYRE_EXPORT void save(const std::filesystem::path& file) const;
+
+  [[nodiscard]] LYRE_EXPORT std::size_t topics() const;
+  [[nodiscard]] LYRE_EXPORT std::vector<std::string> vocabulary() const;
+  /// For each topic, up to `count` words, heaviest first.
+  [[nodiscard]] LYRE_EXPORT std::vector<std::vector<std::string>> top_words(std::size_t count = 10) const;
+  /// p(word | topic) for each word of the vocabulary.
+  [[nodiscard]] LYRE_EXPORT std::vector<double> word_probabilities(std::size_t topic) const;
+
+  /// For each document in turn, its share of each topic. Words are matched by spelling, and unknown ones are
+  /// left out. 0 threads means one for each core.
+  [[nodiscard]] LYRE_EXPORT std::vector<double> infer(const Documents& documents, int threads = 0) const;
+  /// By document completion, as `lyre evaluate` measures it.
+  [[nodiscard]] LYRE_EXPORT double perplexity(const Documents& documents, int threads = 0) const;
+
+ private:
+  friend struct LibraryAccess;
+  explicit TopicModel(std::shared_ptr<const StoredModel> stored) : stored_(std::move(stored)) {}
+
+  std::shared_ptr<const StoredModel> stored_;
+};
+
+}  // namespace lyre

@@ -1,0 +1,1 @@
+lyre_module(embed PUBLIC lyre_study)

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "embed/stored_model.hpp"
+#include "lyre/collectives.hpp"
+#include "lyre/topic_model.hpp"
+
+namespace lyre {
+
+/// Reaches what the public classes wrap.
+struct LibraryAccess {
+  static Communicator& communicator(Ranks& ranks) { return *ranks.communicator_; }
+  static const SharedDocuments& held(const Documents& documents) { return documents.held_; }
+  static const auto& plan(const collectives::Routes& routes) { return routes.plan_; }
+  static TopicModel wrap(StoredModel model) {
+    return TopicModel(std::make_shared<StoredModel>(std::move(model)));
+  }
+};
+
+}  // namespace lyre
