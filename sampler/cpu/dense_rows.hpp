@@ -14,6 +14,13 @@ class DenseRows {
  public:
   using Cell = std::uint16_t;
 
+  /// Measured: dense rows win up to a few hundred topics, and short rows move that point down.
+  static bool pay(std::uint32_t topics, double rows, double tokens) {
+    constexpr std::uint32_t kAlwaysDense = 128;
+    constexpr std::uint32_t kMostDense = 256;
+    return topics <= kAlwaysDense || (topics <= kMostDense && tokens >= topics * rows / 4);
+  }
+
   void assign(const CountRows& rows) {
     topics_ = rows.topics();
     stride_ = (topics_ + (2 * kBlock) - 1) / (2 * kBlock) * (2 * kBlock);

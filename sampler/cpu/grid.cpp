@@ -31,11 +31,8 @@ Tile make_tile(std::span<const std::uint64_t> row_tokens, std::uint32_t topics, 
   }
   if (longest > std::numeric_limits<std::uint16_t>::max()) return SparseRows<std::uint32_t>();
 
-  // Measured: dense rows win up to a few hundred topics, and short rows move that point down.
-  constexpr std::uint64_t kAlwaysDense = 128;
-  constexpr std::uint64_t kMostDense = 256;
   const bool dense_pays =
-      topics <= kAlwaysDense || (topics <= kMostDense && tokens >= topics * row_tokens.size() / 4);
+      DenseRows::pay(topics, static_cast<double>(row_tokens.size()), static_cast<double>(tokens));
   if (layout == RowLayout::kDense || (layout == RowLayout::kAuto && dense_pays)) return DenseRows();
   return SparseRows<std::uint16_t>();
 }
