@@ -26,7 +26,7 @@ class PendingSum {
     addends.pop_back();
     RowIndices all(sum.rows());
     std::iota(all.begin(), all.end(), 0);
-    sum = RowFormat<Rows>::add(sum, addends, std::vector(addends.size(), all));
+    sum = RowFormat<Rows>::add(std::move(sum), addends, std::vector(addends.size(), all));
     const std::vector whole(world_->size(), RowRange{.first = 0, .last = all.size()});
     step_ = send_ranges(*world_, std::move(sum), whole, [&](int rank) { return !blocks_[rank].empty(); });
   }

@@ -16,7 +16,7 @@ class PendingChanges {
 
   /// Adds them in the order of the ranks, whichever came first.
   void add_to(Rows& owned) && {
-    owned = RowFormat<Rows>::add(owned, std::move(changes_).take_parts(), routing_->served);
+    owned = RowFormat<Rows>::add(std::move(owned), std::move(changes_).take_parts(), routing_->served);
   }
 
  private:

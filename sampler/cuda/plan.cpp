@@ -56,14 +56,6 @@ std::uint32_t choose_recounts(std::span<const std::uint64_t> frequencies) {
   return std::clamp<std::uint64_t>(kTokensWorthCounting / tokens, 2, kMostRecounts);
 }
 
-std::uint64_t choose_budget(const CudaOptions& options, const Card& card) {
-  const std::uint64_t share = card.free_bytes / 10 * 9 / std::max(1, options.ranks_on_device);
-  if (options.memory_budget != 0) return std::min(options.memory_budget, card.free_bytes / 20 * 19);
-  // Rounded, because the plan steers the draws and must not follow small changes in what is free.
-  const std::uint64_t grain = std::max<std::uint64_t>(1, std::bit_floor(share) / 4);
-  return share / grain * grain;
-}
-
 /// Cuts a plan's chunks and bands ever finer until it fits.
 class Cutter {
  public:
@@ -169,6 +161,25 @@ class Cutter {
 };
 
 }  // namespace
+
+std::uint64_t choose_budget(const CudaOptions& options, const Card& card) {
+  const std::uint64_t share = card.free_bytes / 10 * 9 / std::max(1, options.ranks_on_device);
+  if (options.memory_budget != 0) return std::min(options.memory_budget, card.free_bytes / 20 * 19);
+  // Rounded, because the plan steers the draws and must not follow small changes in what is free.
+  const std::uint64_t grain = std::max<std::uint64_t>(1, std::bit_floor(share) / 4);
+  return share / grain * grain;
+}
+
+std::string shortage_message(const CudaOptions& options, std::uint64_t budget, std::uint32_t topics,
+                             std::uint64_t needed) {
+  const bool stated = options.memory_budget == budget;
+  return fmt::format(
+      "{} {:.1f} MiB, but {} topics on this corpus need at least {} MiB of GPU memory; {}, or set "
+      "train.device=cpu",
+      stated ? "train.device_memory is" : "this rank's share of the GPU's free memory is",
+      std::ldexp(static_cast<double>(budget), -20), topics, mebibytes(needed),
+      stated ? "raise it" : "free some");
+}
 
 std::uint64_t row_capacity(std::uint64_t frequency, std::uint32_t topics) {
   const auto topic_bits = static_cast<unsigned>(std::bit_width(topics - 1));
@@ -312,13 +323,7 @@ Plan make_plan(const Work& work, const CudaOptions& options, const Card& card) {
   plan.tokens_resident = false;
   if (cutter.shrink(plan, true)) return plan;
 
-  const bool stated = options.memory_budget == whole.budget;
-  throw InputError(fmt::format(
-      "{} {:.1f} MiB, but {} topics on this corpus need at least {} MiB of GPU memory; {}, or set "
-      "train.device=cpu",
-      stated ? "train.device_memory is" : "this rank's share of the GPU's free memory is",
-      std::ldexp(static_cast<double>(whole.budget), -20), work.topics, mebibytes(plan.bytes()),
-      stated ? "raise it" : "free some"));
+  throw InputError(shortage_message(options, whole.budget, work.topics, plan.bytes()));
 }
 
 }  // namespace lyre::gpu

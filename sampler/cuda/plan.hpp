@@ -81,6 +81,13 @@ struct Plan {
 /// of preference. Throws InputError when nothing fits.
 Plan make_plan(const Work& work, const CudaOptions& options, const Card& card);
 
+/// The bytes of a card that a rank may take.
+std::uint64_t choose_budget(const CudaOptions& options, const Card& card);
+
+/// Says that the budget is too small, and what to do.
+std::string shortage_message(const CudaOptions& options, std::uint64_t budget, std::uint32_t topics,
+                             std::uint64_t needed);
+
 /// The most units that the row of a word with this many tokens can take.
 std::uint64_t row_capacity(std::uint64_t frequency, std::uint32_t topics);
 

@@ -15,17 +15,18 @@ std::vector<double> Model::topic_shares() const {
 Model load_model(const ModelFile& file) {
   const ModelSummary& summary = file.summary();
   const auto samples = static_cast<double>(summary.samples);
-  std::vector<double> totals(summary.totals.begin(), summary.totals.end());
+  std::vector<double> totals = summary.totals;
   for (double& total : totals) total /= samples;
   Model model{.weights = {summary.priors, std::move(totals), file.vocabulary().size()},
               .vocabulary = file.vocabulary(),
               .frequencies = file.frequencies(),
               .preparation = summary.preparation,
-              .iteration = summary.iteration};
+              .iteration = summary.iteration,
+              .type = summary.type};
   model.weights.reserve(file.nonzeros());
-  file.visit_rows([&](WordId word, const WordRow& row) {
+  file.visit_weights([&](WordId word, const WeightRow& row) {
     for (std::size_t at = 0; at < row.topics.size(); ++at) {
-      model.weights.push(row.topics[at], static_cast<float>(row.counts[at] / samples));
+      model.weights.push(row.topics[at], row.weights[at]);
     }
     model.weights.end_row(word);
   });

@@ -10,14 +10,15 @@
 
 namespace lyre {
 
-/// A trained model in memory. Inference, evaluation and the report need nothing else of it, and do not know
-/// what kind of training made it.
+/// A trained model in memory. Inference, evaluation and the report need nothing else of it, and treat every
+/// type alike.
 struct Model {
   TopicWeights weights;
   StringTable vocabulary;
   std::vector<std::uint64_t> frequencies;  ///< Each word's tokens in training. With none, a word is unknown.
   std::string preparation;                 ///< For preparation_from_json.
   std::uint64_t iteration = 0;
+  ModelType type = ModelType::kLda;
 
   /// Each topic's share of all the weight.
   [[nodiscard]] std::vector<double> topic_shares() const;

@@ -20,6 +20,11 @@ struct ExportArguments {
 
 void export_mallet_state(const RunFolder& folder, const ExportArguments& arguments) {
   const Manifest manifest = RunDocuments(folder).manifest();
+  if (model_type(manifest.identity) != ModelType::kLda) {
+    throw InputError(folder.path().string() +
+                     ": a run of PLSI gives its tokens no topics, so it has no mallet-state; export npz, "
+                     "mallet-doc-topics or mallet-word-topic-counts");
+  }
   write_mallet_state(folder.checkpoints(), manifest,
                      arguments.keep_word_ids ? WordNumbering::kVocabulary : WordNumbering::kFirstAppearance,
                      arguments.output);

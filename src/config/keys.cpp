@@ -127,8 +127,8 @@ std::vector<Key> make_keys() {
       key("corpus.max_document_share", &CorpusOptions::max_document_share, Real{0, 1}),
       key("corpus.max_words", &CorpusOptions::max_words, Or<Whole>{"all", {1, kMaxCount}}),
 
-      {"model.type", [](Config&, const Value& value) { std::ignore = OneOf{{"lda"}}.index(value); },
-       [](const Config&) { return Value{"lda"}; }},
+      key("model.type", &ModelOptions::type,
+          Choice<ModelType>{{{"lda", ModelType::kLda}, {"plsi", ModelType::kPlsi}}}),
       key("model.topics", &ModelOptions::topics, Whole{1, kMaxTopics}),
       {"model.alpha", read_alpha, write_alpha},
       {"model.alpha_sum", read_alpha_sum, nullptr, "model.alpha"},
@@ -152,6 +152,7 @@ std::vector<Key> make_keys() {
                                {"document", OrderChoice::kDocument}}}),
       key("train.init", &TrainOptions::init,
           Choice<InitChoice>{{{"auto", InitChoice::kAuto}, {"uniform", InitChoice::kUniform}}}),
+      key("train.tempering", &TrainOptions::tempering, Real{0.1, 1}),
       key("train.threads", &TrainOptions::threads, or_auto(Whole{1, 1024})),
       key("train.device", &TrainOptions::device,
           Choice<DeviceChoice>{
@@ -164,7 +165,7 @@ std::vector<Key> make_keys() {
                             {"likelihood", StopRule::kLikelihood},
                             {"perplexity", StopRule::kPerplexity}}}),
       key("train.stop_tolerance", &TrainOptions::stop_tolerance, Real{0, 1}),
-      key("train.stop_patience", &TrainOptions::stop_patience, Whole{1, kMaxIterations}),
+      key("train.stop_patience", &TrainOptions::stop_patience, or_auto(Whole{1, kMaxIterations})),
       key("train.average_last", &TrainOptions::average_last, Whole{1, kMaxIterations}),
       key("train.checkpoint_every", &TrainOptions::checkpoint_every, Period{}),
       key("train.timeout", &TrainOptions::timeout, Or<Duration>{"none", {}}),

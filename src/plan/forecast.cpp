@@ -9,6 +9,7 @@
 #include "cpu/memory_estimate.hpp"
 #include "cuda/cuda_kernel.hpp"
 #include "lyre/error.hpp"
+#include "plan/em_forecast.hpp"
 #include "plan/table_model.hpp"
 #include "train/cores.hpp"
 #include "train/shifts.hpp"
@@ -30,7 +31,7 @@ struct Layout {
       : kind(job_ranks == 1 ? ScheduleKind::kRtt : options.schedule),
         ranks(job_ranks),
         rounds(job_ranks == 1 ? 1 : options.rounds),
-        slices(kind == ScheduleKind::kRtt ? options.slices : slices_for_shifts(options.slices)),
+        slices(kind == ScheduleKind::kRtt ? options.slices : slices_for_shifts(options.slices, kShifts)),
         tables(corpus, model, options.init,
                kind == ScheduleKind::kRtt ? 0 : std::max(0.0, 1 - (kShifts / ranks)) / rounds),
         whole(tables.counts(1, 0)) {}
@@ -109,18 +110,23 @@ ScheduleLoad schedule_load(const Layout& job) {
           .batch = part(job.whole, job.slices)};
 }
 
-double peak_memory(const CorpusProfile& corpus, const Layout& job, const ModelOptions& model,
-                   const TrainOptions& options, const JobShape& shape) {
+double program_and_shard_bytes(const CorpusProfile& corpus, double ranks) {
   constexpr double kBytesForDocument = 24;  // Its offset, and its id with an offset.
   constexpr double kBytesForWord = 16;      // Its frequency and its spelling's offset.
+  const double program = kProgramBytes + (ranks > 1 ? kMpiBytes + (kBytesForPeer * ranks) : 0);
+  const double shard = (sizeof(WordId) * static_cast<double>(corpus.scale.tokens)) +
+                       (kBytesForDocument * static_cast<double>(corpus.scale.documents));
+  return program + (shard / ranks) + (kBytesForWord * static_cast<double>(corpus.scale.words)) +
+         corpus.spelling_bytes;
+}
+
+double peak_memory(const CorpusProfile& corpus, const Layout& job, const ModelOptions& model,
+                   const TrainOptions& options, const JobShape& shape) {
   const double tokens = static_cast<double>(corpus.scale.tokens) / job.ranks;
   const double documents = static_cast<double>(corpus.scale.documents) / job.ranks;
   const auto vocabulary = static_cast<double>(corpus.scale.words);
   const ScheduleLoad load = schedule_load(job);
 
-  const double program = kProgramBytes + (job.ranks > 1 ? kMpiBytes + (kBytesForPeer * job.ranks) : 0);
-  const double shard = (sizeof(WordId) * tokens) + (kBytesForDocument * documents) +
-                       (kBytesForWord * vocabulary) + corpus.spelling_bytes;
   const double word_lists = sizeof(WordId) * (job.whole.rows + (load.rows_in_round * job.rounds));
   const CpuKernelBytes kernel =
       shape.on_gpu
@@ -146,7 +152,8 @@ double peak_memory(const CorpusProfile& corpus, const Layout& job, const ModelOp
                           (slice_copies * stored_bytes(job.whole, job.whole.rows) / job.ranks);
   const double sampling = load.bytes + kernel.while_sampling;
   const double saving = load.bytes + topics_copy;
-  return program + shard + word_lists + kernel.held + std::max({counting, sampling, saving});
+  return program_and_shard_bytes(corpus, job.ranks) + word_lists + kernel.held +
+         std::max({counting, sampling, saving});
 }
 
 /// This rank's even share of its host's memory, or of its control group's.
@@ -168,6 +175,11 @@ std::string spoken_bytes(double bytes) {
 
 Forecast forecast_job(const CorpusProfile& corpus, const ModelOptions& model, const TrainOptions& options,
                       const JobShape& job) {
+  if (model.type == ModelType::kPlsi) {
+    Forecast forecast = forecast_em(corpus, model, options, job);
+    forecast.memory_bytes += program_and_shard_bytes(corpus, job.ranks);
+    return forecast;
+  }
   const Layout layout(corpus, model, options, job.ranks);
   return {.tokens = static_cast<double>(corpus.scale.tokens) / job.ranks,
           .local_words = layout.tables.counts(1.0 / job.ranks, 0).rows,

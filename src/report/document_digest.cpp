@@ -47,7 +47,7 @@ std::string card_words(const Model& model, std::span<const WordId> tokens, bool 
 /// Keeps each topic's best few documents.
 class ExampleHeaps {
  public:
-  explicit ExampleHeaps(const Priors& priors) : priors_(&priors), heaps_(priors.topics()) {}
+  explicit ExampleHeaps(std::size_t topics) : heaps_(topics) {}
 
   void offer(const FittedDocument& document, double total) {
     const double length = static_cast<double>(document.words.size()) + kTokensOfDoubt;
@@ -55,7 +55,7 @@ class ExampleHeaps {
       const double tokens = document.tokens[topic];
       if (tokens < 0.5) continue;
       std::vector<Entry>& heap = heaps_[topic];
-      const Entry entry{-tokens / length, document.number, (tokens + priors_->alpha[topic]) / total};
+      const Entry entry{-tokens / length, document.number, (tokens + document.priors->alpha[topic]) / total};
       if (heap.size() == kExamplesOfTopic) {
         if (heap.front() < entry) continue;
         std::ranges::pop_heap(heap);
@@ -80,20 +80,18 @@ class ExampleHeaps {
 
  private:
   using Entry = std::tuple<double, DocumentId, double>;
-  const Priors* priors_;
   std::vector<std::vector<Entry>> heaps_;
 };
 
 /// Keeps the mean up to date, so that no last pass is needed.
-void add_to_breakdown(DocumentDigest::Breakdown& breakdown, const FittedDocument& document,
-                      const Priors& priors, double total) {
+void add_to_breakdown(DocumentDigest::Breakdown& breakdown, const FittedDocument& document, double total) {
   const std::uint32_t group = breakdown.grouping.group_of[document.number];
   if (group == Grouping::kBlank) return;
   const double step = 1 / static_cast<double>(++breakdown.documents[group]);
   const double scale = 1 / total;
   std::vector<double>& mean = breakdown.shares[group];
   for (std::size_t topic = 0; topic < mean.size(); ++topic) {
-    mean[topic] += step * (((document.tokens[topic] + priors.alpha[topic]) * scale) - mean[topic]);
+    mean[topic] += step * (((document.tokens[topic] + document.priors->alpha[topic]) * scale) - mean[topic]);
   }
 }
 
@@ -117,8 +115,7 @@ DocumentDigest digest_documents(const RunFolder& folder, const RunDocuments& doc
                                  .shares = std::vector(groups, std::vector<double>(priors.topics()))});
   }
 
-  ExampleHeaps heaps(priors);
-  const double alpha_sum = priors.alpha_sum();
+  ExampleHeaps heaps(priors.topics());
   documents.visit_fitted(model, threads, [&](const FittedDocument& document) {
     if (!columns.empty() && columns.front().values[document.number] != document.id) {
       throw InputError(
@@ -126,10 +123,10 @@ DocumentDigest digest_documents(const RunFolder& folder, const RunDocuments& doc
                       folder.document_metadata().string(), document.number + 2));
     }
     if (document.words.empty()) return;
-    const double total = static_cast<double>(document.words.size()) + alpha_sum;
+    const double total = static_cast<double>(document.words.size()) + document.priors->alpha_sum();
     heaps.offer(document, total);
     for (DocumentDigest::Breakdown& breakdown : digest.breakdowns)
-      add_to_breakdown(breakdown, document, priors, total);
+      add_to_breakdown(breakdown, document, total);
   });
   heaps.move_to(digest);
 

@@ -202,9 +202,13 @@ void add_documents(Json& run, const DocumentDigest& digest) {
 
 Json run_json(const RunFolder& folder, std::size_t searchable, int threads, Progress& progress) {
   const RunRecord record = read_run_record(folder.record());
-  Json run{
-      {"trace", trace_json(folder.trace())}, {"topic_count", record.topics}, {"documents", record.documents},
-      {"vocabulary", record.words},          {"tokens", record.tokens},      {"breakdowns", Json::array()}};
+  Json run{{"trace", trace_json(folder.trace())},
+           {"topic_count", record.topics},
+           {"documents", record.documents},
+           {"vocabulary", record.words},
+           {"tokens", record.tokens},
+           {"breakdowns", Json::array()},
+           {"model", record.model}};
   if (!name_is_taken(folder.model())) {
     progress.note(folder.path().string() + ": has no model yet, so only its trace is shown");
     return run;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "store/checkpoint_parts.hpp"
+#include "store/em_parts.hpp"
 #include "store/model_file.hpp"
 
 namespace lyre {
@@ -22,6 +23,14 @@ void broadcast_record(Communicator& world, Record& record) {
   Bytes message = to_bytes<char>(archive);
   world.broadcast(message);
   if (!decode_record(bytes_as_text(message), record)) throw Error("the ranks run different versions of Lyre");
+}
+
+/// The words' rows are read once a schedule knows which it needs.
+std::shared_ptr<const EmState> read_em_state(const EmReader& reader, const Shard& shard) {
+  return std::make_shared<const EmState>(
+      EmState{.documents = reader.documents(shard.first_document, shard.documents()),
+              .table = {.totals = reader.totals(),
+                        .rows = [reader](std::span<const WordId> words) { return reader.words(words); }}});
 }
 
 }  // namespace
@@ -93,9 +102,21 @@ void Checkpointer::verify_corpus(const CorpusRecord& corpus) const {
   }
 }
 
+void Checkpointer::verify_state(const Manifest& manifest) const {
+  for (std::size_t part = world_->rank(); part < manifest.parts.size(); part += world_->size()) {
+    verify_state_part(folder_, manifest, part);
+  }
+}
+
 std::optional<ChainState> Checkpointer::restore(const Shard& shard) {
   Assignments assignments;
+  std::shared_ptr<const EmState> em;
   latest_ = choose([&](const Manifest& manifest) {
+    if (model_type(manifest.identity) == ModelType::kPlsi) {
+      verify_state(manifest);
+      em = read_em_state(EmReader(folder_, manifest), shard);
+      return;
+    }
     assignments = AssignmentReader(folder_, manifest).read(shard);
     if (manifest.course.averaged_samples <= 1 || !world_->is_root()) return;
     const std::filesystem::path path = folder_.sample_sum(manifest.number);
@@ -114,15 +135,14 @@ std::optional<ChainState> Checkpointer::restore(const Shard& shard) {
   return ChainState{.iteration = latest_->iteration,
                     .train_seconds = latest_->train_seconds,
                     .priors = latest_->priors,
-                    .assignments = std::move(assignments)};
+                    .assignments = std::move(assignments),
+                    .em = std::move(em)};
 }
 
 Manifest Checkpointer::newest_whole() {
   const std::optional<Manifest> chosen = choose([&](const Manifest& manifest) {
     verify_corpus(manifest.corpus);
-    for (std::size_t part = world_->rank(); part < manifest.parts.size(); part += world_->size()) {
-      verify_state_part(folder_, manifest, part);
-    }
+    verify_state(manifest);
   });
   world_->agree([&] {
     if (!chosen) throw InputError(fmt::format("{}: the run has no checkpoint", folder_.path().string()));
@@ -188,8 +208,9 @@ void Checkpointer::begin(const RunIdentity& identity, const Corpus& corpus) {
   corpus_ = std::move(record);
 }
 
-void Checkpointer::save(const Shard& shard, const ChainState& state, const Course& course,
+void Checkpointer::save(const Shard& shard, const Snapshot& snapshot, const Course& course,
                         const std::function<void(const std::filesystem::path&)>& write_sum) {
+  const ChainState& state = snapshot.state;
   Manifest manifest{.number = 0,
                     .identity = identity_,
                     .iteration = state.iteration,
@@ -201,8 +222,7 @@ void Checkpointer::save(const Shard& shard, const ChainState& state, const Cours
   write_together([&] { return folder_.begin_state(); },
                  [&](std::uint64_t number) {
                    manifest.number = number;
-                   return write_state_part(folder_.state_part(number, world_->rank()), shard,
-                                           state.assignments);
+                   return snapshot.write_part(folder_.state_part(number, world_->rank()), shard);
                  },
                  [&](std::uint64_t, const std::vector<PartRecord>& parts) {
                    manifest.parts = parts;

@@ -8,6 +8,7 @@
 #include "comm/communicator.hpp"
 #include "corpus/corpus.hpp"
 #include "run/progress.hpp"
+#include "run/snapshot.hpp"
 #include "store/checkpoint_folder.hpp"
 #include "train/trainer.hpp"
 
@@ -33,7 +34,7 @@ class Checkpointer {
   void begin(const RunIdentity& identity, const Corpus& corpus);
   /// Keeps the checkpoint before this one, and removes any older.
   /// If the course has a sum of samples, write_sum(path) is called on every rank.
-  void save(const Shard& shard, const ChainState& state, const Course& course,
+  void save(const Shard& shard, const Snapshot& snapshot, const Course& course,
             const std::function<void(const std::filesystem::path&)>& write_sum);
   /// The checkpoint that was restored or saved last.
   [[nodiscard]] const Manifest& latest() const { return *latest_; }
@@ -46,6 +47,7 @@ class Checkpointer {
   /// The newest manifest that passes `check`.
   std::optional<Manifest> choose(const std::function<void(const Manifest&)>& check);
   void verify_corpus(const CorpusRecord& corpus) const;
+  void verify_state(const Manifest& manifest) const;
   /// Makes a folder with begin(), has each rank write its part there, and calls finish() on the first rank.
   /// Before that all ranks call write_shared(), if there is one. After a failure, nothing of it is left.
   void write_together(const std::function<std::uint64_t()>& begin,

@@ -117,7 +117,7 @@ Comparison compare_runs(std::span<const std::filesystem::path> folders, const Co
   Comparison comparison{.table = "measure\tlevel\trun\tschedule\tranks\titeration\ttrain_seconds\n",
                         .warnings = {}};
   const auto problem = [](const RunRecord& record) {
-    return std::tie(record.documents, record.words, record.tokens, record.topics);
+    return std::tie(record.model, record.documents, record.words, record.tokens, record.topics);
   };
   std::vector<ComparedRun> runs;
   for (const std::filesystem::path& path : folders) {
@@ -132,9 +132,9 @@ Comparison compare_runs(std::span<const std::filesystem::path> folders, const Co
                                     " lacks the likelihood of the run's last iteration");
     }
     if (problem(runs.back().record) != problem(runs.front().record)) {
-      comparison.warnings.push_back(
-          fmt::format("{} and {} differ in corpus or topics, so their likelihoods measure different things",
-                      runs.front().name, runs.back().name));
+      comparison.warnings.push_back(fmt::format(
+          "{} and {} differ in corpus or topics or model.type, so their likelihoods measure different things",
+          runs.front().name, runs.back().name));
     }
   }
   const bool stated = !options.likelihoods.empty() || !options.perplexities.empty();

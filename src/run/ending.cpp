@@ -10,12 +10,19 @@
 namespace lyre {
 namespace {
 
+struct Judging {
+  std::uint64_t unjudged_iterations;
+  std::uint64_t patience;
+};
+
 /// Until the warm-up is over and the priors have been learned once, the figures say nothing of convergence.
-constexpr std::uint64_t kUnjudgedIterations = 50;
+constexpr Judging kJudgingSamples{.unjudged_iterations = 50, .patience = 50};
+/// EM's figures stand still until its topics have parted. They have no noise, so one look will do.
+constexpr Judging kJudgingEm{.unjudged_iterations = 20, .patience = 10};
 
 }  // namespace
 
-Ending::Ending(const Config& config) : options_(&config.train) {
+Ending::Ending(const Config& config) : options_(&config.train), type_(config.model.type) {
   if (options_->stop_on == StopRule::kPerplexity && !config.held_out.is_set()) {
     throw InputError("train.stop_on is perplexity, which needs corpus.held_out");
   }
@@ -42,14 +49,16 @@ void Ending::resume(std::uint64_t iteration, const Course& saved) {
 bool Ending::observe(const IterationReport& report) {
   const TrainOptions& options = *options_;
   if (options.stop_on == StopRule::kNever || course_.levelled_at != 0) return false;
+  const Judging judging = type_ == ModelType::kLda ? kJudgingSamples : kJudgingEm;
+  if (report.iteration <= judging.unjudged_iterations) return false;
   // A last iteration is evaluated out of turn, which a run that is continued past it must not notice.
-  if (report.iteration <= kUnjudgedIterations || report.iteration % options.evaluate_every != 0) return false;
+  if (report.iteration % options.evaluate_every != 0) return false;
   const double score =
       options.stop_on == StopRule::kPerplexity ? -std::log(*report.perplexity) : report.likelihood->per_token;
   if (course_.best_at == 0 || score > course_.best + options.stop_tolerance) {
     course_.best = score;
     course_.best_at = report.iteration;
-  } else if (report.iteration - course_.best_at >= options.stop_patience) {
+  } else if (report.iteration - course_.best_at >= options.stop_patience.value_or(judging.patience)) {
     course_.levelled_at = report.iteration;
   }
   return course_.levelled_at != 0;

@@ -30,6 +30,7 @@ class Ending {
 
  private:
   const TrainOptions* options_;
+  ModelType type_;
   Course course_;
   std::uint64_t resumed_at_ = 0;
 };

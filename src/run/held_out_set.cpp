@@ -17,56 +17,65 @@ constexpr std::uint64_t kEntriesInSmallWindow = std::uint64_t{1} << 20U;
 /// One rank's answer to another's request for rows.
 struct RowReply {
   std::vector<WordId> words;
-  std::vector<std::uint64_t> offsets{0};
-  std::vector<CountRows::Unit> units;
+  std::vector<std::uint64_t> ends;
+  std::vector<Topic> topics;
+  std::vector<float> weights;
+
+  void push(Topic topic, float weight) {
+    topics.push_back(topic);
+    weights.push_back(weight);
+  }
+  void end_row(WordId word) {
+    words.push_back(word);
+    ends.push_back(topics.size());
+  }
 };
 
+/// Swaps one field of the replies to each rank for that of the replies from it.
 template <typename T>
-std::vector<Bytes> exchange_field(Communicator& world, std::vector<RowReply>& replies,
-                                  std::vector<T> RowReply::* field) {
-  std::vector<Bytes> outgoing;
-  outgoing.reserve(replies.size());
-  for (RowReply& reply : replies) outgoing.push_back(to_bytes<T>(std::exchange(reply.*field, {})));
-  return world.alltoall(std::move(outgoing));
+void exchange_field(Communicator& world, std::vector<RowReply>& replies, std::vector<T> RowReply::* field) {
+  std::vector<Bytes> messages;
+  messages.reserve(replies.size());
+  for (RowReply& reply : replies) messages.push_back(to_bytes<T>(std::exchange(reply.*field, {})));
+  messages = world.alltoall(std::move(messages));
+  for (std::size_t rank = 0; rank < replies.size(); ++rank) {
+    replies[rank].*field = from_bytes<T>(std::exchange(messages[rank], {}));
+  }
 }
 
-/// The chain's topics, with rows for the words whose bits are set in `wanted`. Collective.
+/// The trainer's topics, with rows for the words whose bits are set in `wanted`. Collective.
 TopicWeights fetch_rows(Communicator& world, Trainer& trainer, const Bytes& wanted, std::size_t words,
-                        std::uint64_t most_entries) {
-  const TopicTotals totals = trainer.totals();
-  TopicWeights model(trainer.priors(), {totals.begin(), totals.end()}, words);
-  model.reserve(most_entries);
-  const auto keep = [&](WordId word, const CountRows& rows, std::size_t row) {
-    rows.for_each(row, [&](Topic topic, Count count) { model.push(topic, static_cast<float>(count)); });
-    model.end_row(word);
-  };
-
+                        std::uint64_t entries) {
+  TopicWeights model(trainer.priors(), trainer.totals(), words);
+  model.reserve(entries);
   const std::vector<Bytes> requests = world.allgather(wanted);
   std::vector<RowReply> replies(world.size());
-  trainer.visit_owned_rows([&](std::span<const WordId> owned, const CountRows& rows) {
-    for (int rank = 0; rank < world.size(); ++rank) {
-      RowReply& reply = replies[rank];
+  const auto serve = [&](std::span<const WordId> owned, const auto& rows) {
+    const auto copy_wanted = [&](const Bytes& request, auto& to) {
       for (std::size_t row = 0; row < owned.size(); ++row) {
         const WordId word = owned[row];
-        if ((requests[rank][word / 8] & std::byte{1} << (word % 8)) == std::byte{0}) continue;
-        if (rank == world.rank()) {
-          keep(word, rows, row);
-          continue;
-        }
-        reply.words.push_back(word);
-        reply.units.insert(reply.units.end(), rows.units(row).begin(), rows.units(row).end());
-        reply.offsets.push_back(reply.units.size());
+        if ((request[word / 8] & std::byte{1} << (word % 8)) == std::byte{0}) continue;
+        rows.for_each(row, [&](Topic topic, auto tokens) { to.push(topic, static_cast<float>(tokens)); });
+        to.end_row(word);
       }
+    };
+    for (int rank = 0; rank < world.size(); ++rank) {
+      if (rank != world.rank()) copy_wanted(requests[rank], replies[rank]);
     }
-  });
-  const std::vector<Bytes> sent_words = exchange_field(world, replies, &RowReply::words);
-  const std::vector<Bytes> offsets = exchange_field(world, replies, &RowReply::offsets);
-  const std::vector<Bytes> units = exchange_field(world, replies, &RowReply::units);
-  for (int rank = 0; rank < world.size(); ++rank) {
-    const CountRows rows(model.topics(), from_bytes<std::uint64_t>(offsets[rank]),
-                         from_bytes<CountRows::Unit>(units[rank]));
-    std::size_t row = 0;
-    for (const WordId word : from_bytes<WordId>(sent_words[rank])) keep(word, rows, row++);
+    copy_wanted(wanted, model);
+  };
+  trainer.visit_owned_rows(serve, serve);
+
+  exchange_field(world, replies, &RowReply::words);
+  exchange_field(world, replies, &RowReply::ends);
+  exchange_field(world, replies, &RowReply::topics);
+  exchange_field(world, replies, &RowReply::weights);
+  for (RowReply& reply : replies) {
+    for (std::size_t row = 0, at = 0; row < reply.words.size(); ++row) {
+      for (; at < reply.ends[row]; ++at) model.push(reply.topics[at], reply.weights[at]);
+      model.end_row(reply.words[row]);
+    }
+    reply = {};
   }
   return model;
 }
@@ -120,7 +129,8 @@ void HeldOutSet::for_each_window(Trainer& trainer,
                                  const std::function<void(const TopicWeights&, DocumentRange)>& work) {
   const std::uint64_t topics = trainer.priors().topics();
   std::uint64_t table_entries = 0;
-  for (const std::uint64_t frequency : frequencies_) table_entries += std::min(frequency, topics);
+  for (const std::uint64_t frequency : frequencies_)
+    table_entries += most_entries(trainer.type(), frequency, topics);
   const std::uint64_t budget = std::max(table_entries / world_->size(), kEntriesInSmallWindow);
 
   for (std::size_t first = 0, end = 0; world_->allreduced(known_.documents() - first) > 0; first = end) {
@@ -130,7 +140,7 @@ void HeldOutSet::for_each_window(Trainer& trainer,
       for (const WordId word : known_.document(end)) {
         const std::byte before =
             std::exchange(wanted[word / 8], wanted[word / 8] | std::byte{1} << (word % 8));
-        if (before != wanted[word / 8]) entries += std::min(frequencies_[word], topics);
+        if (before != wanted[word / 8]) entries += most_entries(trainer.type(), frequencies_[word], topics);
       }
     }
     work(fetch_rows(*world_, trainer, wanted, frequencies_.size(), entries), {&known_, first, end});

@@ -50,13 +50,15 @@ std::string schedule_name(ScheduleKind schedule) {
 RunIdentity settings_identity(const Config& config) {
   const ModelOptions& model = config.model;
   const TrainOptions& train = config.train;
-  return {{std::string(kHeldOutShareTrait), fmt::format("{}", config.held_out.share)},
+  return {{std::string(kModelTypeTrait), std::string(type_name(model.type))},
+          {std::string(kHeldOutShareTrait), fmt::format("{}", config.held_out.share)},
           {"model.topics", std::to_string(model.topics)},
           {"model.alpha", alpha_trait(model.alpha)},
           {"model.beta", model.beta ? fmt::format("{}", *model.beta) : "auto"},
           {"train.seed", std::to_string(train.seed)},
           {"train.schedule", schedule_name(train.schedule)},
           {"train.rounds", std::to_string(train.rounds)},
+          {"train.tempering", fmt::format("{}", train.tempering)},
           {"train.init", train.init == InitChoice::kUniform ? "uniform" : "auto"}};
 }
 
@@ -71,10 +73,13 @@ RunIdentity corpus_identity(Communicator& world, const Corpus& corpus) {
 
 void refuse_other_run(const std::filesystem::path& folder, const RunIdentity& stored,
                       const RunIdentity& wanted) {
+  RunIdentity known = stored;
+  if (!known.empty())
+    known.push_back({std::string(kModelTypeTrait), std::string(type_name(model_type(stored)))});
   std::string changes;
   for (const Trait& trait : wanted) {
-    const auto before = std::ranges::find(stored, trait.name, &Trait::name);
-    if (before == stored.end() || before->value == trait.value) continue;
+    const auto before = std::ranges::find(known, trait.name, &Trait::name);
+    if (before == known.end() || before->value == trait.value) continue;
     changes +=
         fmt::format("\n  {}: was {}; is now {}", trait.name, abridged(before->value), abridged(trait.value));
   }

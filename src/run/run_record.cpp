@@ -19,6 +19,7 @@ constexpr std::array kStatusNames{"running", "stopped", "finished"};
 /// Calls visit(key, field) for each field that is stored as it is.
 template <typename Record, typename Visit>
 void for_each_plain_field(Record& record, Visit visit) {
+  visit("model", record.model);
   visit("iterations", record.iterations);
   visit("documents", record.documents);
   visit("words", record.words);

@@ -11,6 +11,7 @@ enum class RunStatus : std::uint8_t { kRunning, kStopped, kFinished };
 /// run.json: the run, as the latest job to work on it saw it.
 struct RunRecord {
   RunStatus status = RunStatus::kRunning;
+  std::string model = "lda";
   std::uint64_t iterations = 0;  ///< Done.
   std::uint64_t documents = 0;
   std::uint64_t words = 0;

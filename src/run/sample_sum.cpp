@@ -25,7 +25,7 @@ void SampleSum::add(Trainer& trainer) {
     }
     ++slice;
   });
-  const TopicTotals totals = trainer.totals();
+  const std::vector<double> totals = trainer.totals();
   totals_.resize(totals.size());
   std::ranges::transform(totals_, totals, totals_.begin(), std::plus());
   ++samples_;

@@ -24,7 +24,7 @@ class SampleSum {
 
  private:
   std::uint64_t samples_ = 0;
-  TopicTotals totals_;
+  std::vector<double> totals_;
   std::vector<OwnedSlice> slices_;
 };
 

@@ -21,6 +21,7 @@
 #include "run/trace.hpp"
 #include "store/plain_text.hpp"
 #include "store/topic_tables.hpp"
+#include "train/preconditions.hpp"
 
 namespace lyre {
 namespace {
@@ -78,7 +79,11 @@ class TrainingJob {
 
   RunStatus run() {
     world_.set_timeout(config_.train.timeout.value_or(0));
-    world_.agree([&] { ending_.emplace(config_); });
+    world_.agree([&] {
+      check_method(config_.model, config_.train,
+                   config_.guidance.has_seed_words() || !config_.guidance.continue_from.empty());
+      ending_.emplace(config_);
+    });
     const std::optional<RunIdentity> earlier = claim_folder();
     load();
     std::optional<ChainState> resumed;
@@ -206,6 +211,7 @@ class TrainingJob {
       write_whole_file(folder_.config(), to_yaml(config_));
       trace_.emplace(folder_.trace(), earlier_trace(), trainer_->iteration(), final_figures);
     });
+    record_.model = type_name(config_.model.type);
     record_.documents = corpus().documents;
     record_.words = corpus().vocabulary.size();
     record_.tokens = corpus().tokens;
@@ -277,19 +283,20 @@ class TrainingJob {
     return true;
   }
 
-  ChainState save_checkpoint() {
+  Snapshot save_checkpoint() {
     const JobClock saving;
-    ChainState state = trainer_->state();
+    Snapshot snapshot(*trainer_);
+    const ChainState& state = snapshot.state;
     if (!controls_.model_only && !checkpointer_.has_saved(state.iteration)) {
       on_first_rank([&] { trace_->sync(); });
       checkpointer_.save(
-          corpus().shard, state, ending_->course(state.iteration),
+          corpus().shard, snapshot, ending_->course(state.iteration),
           [&](const std::filesystem::path& path) { sum_.save(world_, path, corpus(), state); });
       record_.checkpoint_seconds = saving.seconds();
     }
     record_.iterations = state.iteration;
     record_.train_seconds = state.train_seconds;
-    return state;
+    return snapshot;
   }
 
   void write_record(RunStatus status) {
@@ -303,21 +310,25 @@ class TrainingJob {
   }
 
   void finish() {
-    const ChainState state = save_checkpoint();
-    if (ending_->samples_through(state.iteration) == 0) sum_.add(*trainer_);
+    const Snapshot snapshot = save_checkpoint();
+    const ChainState& state = snapshot.state;
+    if (!state.em && ending_->samples_through(state.iteration) == 0) sum_.add(*trainer_);
     HeldOutSet* const held_out = controls_.model_only ? nullptr : input_->held_out();
     const StringTable held_out_rows =
         held_out != nullptr ? held_out->document_rows(*trainer_, corpus().document_ids) : StringTable();
     record_.peak_device_bytes = trainer_->peak_device_bytes();
     trainer_.reset();  // The writers' buffers take the sampler's place.
 
-    std::exchange(sum_, {}).save(world_, folder_.model(), corpus(), state);
+    if (state.em) {
+      save_model(world_, folder_.model(), corpus(), snapshot);
+    } else {
+      std::exchange(sum_, {}).save(world_, folder_.model(), corpus(), state);
+    }
     if (controls_.model_only) return;
     on_first_rank([&] { write_whole_file(folder_.topics(), topic_table(ModelFile(folder_.model()))); });
     if (!corpus().metadata_names.empty())
       save_document_metadata(world_, folder_.document_metadata(), corpus());
-    save_document_topics(world_, folder_.document_topics(), state.priors, corpus(), state.assignments,
-                         held_out_rows);
+    save_document_topics(world_, folder_.document_topics(), corpus(), state, held_out_rows);
     write_record(RunStatus::kFinished);
     progress_.note(fmt::format("trained for {}; the results are in {}", spoken_duration(state.train_seconds),
                                folder_.path().string()));

@@ -15,7 +15,7 @@ namespace lyre {
 ///
 ///     identity                        what run this is, from before its first checkpoint
 ///     corpus-N/vocabulary, part-R     the words and ids of the documents, written once
-///     state-N/manifest, part-R        one checkpoint: the topic of each token
+///     state-N/manifest, part-R        one checkpoint: the topic of each token, or PLSI's rows
 ///
 /// Each new folder takes the next number, so no part is ever rewritten. Nothing here communicates.
 class CheckpointFolder {

@@ -4,6 +4,8 @@
 #include <string>
 #include <utility>
 
+#include "store/em_parts.hpp"
+
 namespace lyre {
 namespace {
 
@@ -75,7 +77,8 @@ PartRecord write_corpus_part(const std::filesystem::path& path, const Shard& sha
 }
 
 void verify_state_part(const CheckpointFolder& folder, const Manifest& manifest, std::size_t part) {
-  open_part(folder.state_part(manifest.number, part), kStateKind, manifest.parts[part]).verify();
+  const FileKind kind = model_type(manifest.identity) == ModelType::kPlsi ? kEmPartKind : kStateKind;
+  open_part(folder.state_part(manifest.number, part), kind, manifest.parts[part]).verify();
 }
 
 void verify_corpus_part(const CheckpointFolder& folder, const CorpusRecord& corpus, std::size_t part) {

@@ -1,5 +1,6 @@
 #include "store/checkpoint_records.hpp"
 
+#include <algorithm>
 #include <boost/archive/binary_iarchive.hpp>
 #include <boost/archive/binary_oarchive.hpp>
 #include <boost/serialization/binary_object.hpp>
@@ -97,6 +98,11 @@ double held_out_share(const RunIdentity& identity) {
     if (name == kHeldOutShareTrait) std::from_chars(value.data(), value.data() + value.size(), share);
   }
   return share;
+}
+
+ModelType model_type(const RunIdentity& identity) {
+  const Trait plsi{std::string(kModelTypeTrait), std::string(type_name(ModelType::kPlsi))};
+  return std::ranges::count(identity, plsi) == 0 ? ModelType::kLda : ModelType::kPlsi;
 }
 
 template <typename Record>

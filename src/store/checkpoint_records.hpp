@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/model_type.hpp"
 #include "core/priors.hpp"
 #include "core/string_table.hpp"
 #include "core/types.hpp"
@@ -23,6 +24,10 @@ using RunIdentity = std::vector<Trait>;
 inline constexpr std::string_view kHeldOutShareTrait = "corpus.held_out";
 /// The share of the stored corpus that has no assignments: see is_held_out.
 double held_out_share(const RunIdentity& identity);
+
+inline constexpr std::string_view kModelTypeTrait = "model.type";
+/// A run that does not say is of LDA.
+ModelType model_type(const RunIdentity& identity);
 
 /// The file that one rank wrote of its documents.
 struct PartRecord {

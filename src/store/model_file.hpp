@@ -7,9 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "core/model_type.hpp"
 #include "core/priors.hpp"
 #include "core/row_source.hpp"
 #include "core/string_table.hpp"
+#include "core/topic_weights.hpp"
 #include "core/types.hpp"
 #include "store/section_file.hpp"
 
@@ -22,9 +24,10 @@ struct ModelSummary {
   std::uint64_t documents = 0;
   std::uint64_t tokens = 0;
   Priors priors;
-  TopicTotals totals;
-  std::string preparation{};  ///< For preparation_from_json, which replays it on new text.
-  std::uint64_t samples = 1;  ///< The totals and the counts are sums of this many.
+  std::vector<double> totals;  ///< Whole numbers for LDA.
+  std::string preparation{};   ///< For preparation_from_json, which replays it on new text.
+  std::uint64_t samples = 1;   ///< The totals and the counts are sums of this many.
+  ModelType type = ModelType::kLda;
 
   bool operator==(const ModelSummary&) const = default;
 };
@@ -41,6 +44,11 @@ class ModelWriter {
     topics_.push_back(topic);
     counts_.push_back(count);
   }
+  /// The same for PLSI.
+  void push(Topic topic, float weight) {
+    topics_.push_back(topic);
+    weights_.push_back(weight);
+  }
   void end_row();
   void commit();
 
@@ -50,11 +58,12 @@ class ModelWriter {
   SectionWriter file_;
   std::size_t offsets_section_ = 0;
   std::size_t topics_section_ = 0;
-  std::size_t counts_section_ = 0;
+  std::size_t values_section_ = 0;
   std::uint64_t entries_written_ = 0;
   std::vector<std::uint64_t> offsets_{0};
   std::vector<Topic> topics_;
   std::vector<Count> counts_;
+  std::vector<float> weights_;
 };
 
 /// A model, checked in full when opened. Its table stays on the disk.
@@ -66,9 +75,12 @@ class ModelFile {
   [[nodiscard]] const StringTable& vocabulary() const { return vocabulary_; }
   /// Each word's tokens in the training corpus.
   [[nodiscard]] std::vector<std::uint64_t> frequencies() const;
-  /// Visits every word in order, unused ones too.
+  /// Visits every word in order, unused ones too, with its tokens in each topic: the mean of LDA's samples,
+  /// or what PLSI expects.
+  void visit_weights(const std::function<void(WordId, const WeightRow&)>& visit) const;
+  /// The same with the stored counts, which only LDA has.
   void visit_rows(const WordRowVisitor& visit) const;
-  /// The same for the mean of the samples, rounded so that each word keeps its number of tokens.
+  /// The same with the weights, rounded so that each word keeps its number of tokens.
   void visit_rounded_rows(const WordRowVisitor& visit) const;
   [[nodiscard]] std::uint64_t nonzeros() const;
 

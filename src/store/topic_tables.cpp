@@ -35,12 +35,13 @@ class ShareText {
 
 std::vector<std::vector<WordId>> top_words(const ModelFile& model, std::size_t most) {
   // With counts negated, the least pair is the best word, and a heap has the worst that it keeps on top.
-  using Candidate = std::pair<Count, WordId>;
+  using Candidate = std::pair<double, WordId>;
   std::vector<std::vector<Candidate>> heaps(model.summary().priors.topics());
-  model.visit_rows([&](WordId word, const WordRow& row) {
-    for (std::size_t entry = 0; entry < row.topics.size(); ++entry) {
-      std::vector<Candidate>& heap = heaps[row.topics[entry]];
-      const Candidate candidate{-row.counts[entry], word};
+  const auto offer = [&](WordId word, const auto& row) {
+    const auto& [topics, tokens] = row;
+    for (std::size_t entry = 0; entry < topics.size(); ++entry) {
+      std::vector<Candidate>& heap = heaps[topics[entry]];
+      const Candidate candidate{-tokens[entry], word};
       if (heap.size() == most) {
         if (most == 0 || heap.front() < candidate) continue;
         std::ranges::pop_heap(heap);
@@ -49,7 +50,12 @@ std::vector<std::vector<WordId>> top_words(const ModelFile& model, std::size_t m
       heap.push_back(candidate);
       std::ranges::push_heap(heap);
     }
-  });
+  };
+  if (model.summary().type == ModelType::kLda) {
+    model.visit_rows(offer);  // As floats, large counts would tie.
+  } else {
+    model.visit_weights(offer);
+  }
   std::vector<std::vector<WordId>> words;
   for (std::vector<Candidate>& heap : heaps) {
     std::ranges::sort_heap(heap);
@@ -63,7 +69,7 @@ std::string topic_table(const ModelFile& model, std::size_t words_in_topic) {
   const ModelSummary& summary = model.summary();
   const std::vector<std::vector<WordId>> words = top_words(model, words_in_topic);
   std::string table = "topic\tweight\twords\n";
-  const auto all = static_cast<double>(std::reduce(summary.totals.begin(), summary.totals.end()));
+  const auto all = std::accumulate(summary.totals.begin(), summary.totals.end(), 0.0);
   ShareText share_text;
   for (std::size_t topic = 0; topic < words.size(); ++topic) {
     std::string list;
@@ -72,7 +78,7 @@ std::string topic_table(const ModelFile& model, std::size_t words_in_topic) {
       append_word(list, model.vocabulary()[word]);
     }
     table += std::to_string(topic) + '\t';
-    table += share_text(static_cast<double>(summary.totals[topic]) / all);
+    table += share_text(summary.totals[topic] / all);
     table += '\t';
     append_cell(table, list);
     table += '\n';

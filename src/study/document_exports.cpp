@@ -12,20 +12,23 @@
 namespace lyre {
 namespace {
 
-void fill_proportions(const Priors& priors, const FittedDocument& document,
-                      std::vector<double>& proportions) {
-  proportions = priors.alpha;
+void fill_proportions(const FittedDocument& document, std::vector<double>& proportions) {
+  proportions = document.priors->alpha;
   std::ranges::transform(proportions, document.tokens, proportions.begin(), std::plus());
   const double sum = std::accumulate(proportions.begin(), proportions.end(), 0.0);
   for (double& proportion : proportions) proportion /= sum;
 }
 
-void append_topic_rows(NpzWriter& file, const TopicWeights& weights) {
+void append_topic_rows(NpzWriter& file, const Model& model) {
+  const TopicWeights& weights = model.weights;
+  const double beta = fitted_priors(model.type, weights.priors()).beta;
   const std::vector<WordList> topics = words_by_topic(weights);
   std::vector<double> row;
   for (std::size_t topic = 0; topic < topics.size(); ++topic) {
-    row.assign(weights.words(), weights.priors().beta / weights.mass(topic));
-    for (const auto& [word, weight] : topics[topic]) row[word] += weight / weights.mass(topic);
+    double mass = beta * static_cast<double>(weights.words());
+    for (const WeightedWord& listed : topics[topic]) mass += listed.weight;
+    row.assign(weights.words(), beta / mass);
+    for (const auto& [word, weight] : topics[topic]) row[word] += weight / mass;
     file.append(row);
   }
 }
@@ -39,7 +42,7 @@ void write_mallet_document_topics(const Model& model, const RunDocuments& docume
   std::string text;
   std::vector<double> proportions;
   documents.visit_fitted(model, threads, [&](const FittedDocument& document) {
-    fill_proportions(model.weights.priors(), document, proportions);
+    fill_proportions(document, proportions);
     text += std::to_string(document.number) + '\t';
     append_cell(text, document.id);
     for (const double proportion : proportions) fmt::format_to(std::back_inserter(text), "\t{}", proportion);
@@ -55,13 +58,13 @@ void write_npz(const Model& model, const RunDocuments& documents, int threads,
   const TopicWeights& weights = model.weights;
   NpzWriter file(output);
   file.begin("topic_term_dists", "<f8", {weights.topics(), weights.words()});
-  append_topic_rows(file, weights);
+  append_topic_rows(file, model);
 
   file.begin("doc_topic_dists", "<f8", {documents.size(), weights.topics()});
   std::vector<std::uint64_t> lengths;
   std::vector<double> proportions;
   documents.visit_fitted(model, threads, [&](const FittedDocument& document) {
-    fill_proportions(weights.priors(), document, proportions);
+    fill_proportions(document, proportions);
     file.append(proportions);
     lengths.push_back(document.words.size());
   });

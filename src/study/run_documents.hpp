@@ -16,6 +16,7 @@ struct FittedDocument {
   std::string_view id;
   std::span<const WordId> words;  ///< Those that the model knows.
   std::span<const float> tokens;  ///< In each topic.
+  const Priors* priors;           ///< A proportion is its tokens plus its alpha, over the sum of those.
 };
 
 /// The documents that a run was given, held-out ones too, read in order from its checkpoint a few megabytes
@@ -33,8 +34,8 @@ class RunDocuments {
   /// Throws an InputError unless the documents' word ids are the model's.
   void visit_words(const Model& model,
                    const std::function<void(const Shard&, const StringTable& ids)>& visit) const;
-  /// With the topics of doc-topics.tsv. Those are sampled for training documents and inferred for others, and
-  /// for all if the checkpoint has since moved on from the model.
+  /// With the topics of doc-topics.tsv. Those are as trained for training documents and inferred for others,
+  /// and for all if the checkpoint has since moved on from the model.
   void visit_fitted(const Model& model, int threads,
                     const std::function<void(const FittedDocument&)>& visit) const;
 

@@ -4,6 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "core/model_type.hpp"
+
 namespace lyre {
 
 enum class ScheduleKind : std::uint8_t { kRtt, kLgs, kAllreduce };
@@ -18,6 +20,7 @@ struct ModelOptions {
   std::uint32_t topics = 100;
   std::optional<std::vector<double>> alpha;  ///< One for each topic.
   std::optional<double> beta;
+  ModelType type = ModelType::kLda;
 };
 
 /// Either a time or a number of iterations; the other is zero.
@@ -34,14 +37,15 @@ struct TrainOptions {
   std::uint32_t slices = 2;
   OrderChoice order = OrderChoice::kAuto;
   InitChoice init = InitChoice::kAuto;
+  double tempering = 1;  ///< The power to which EM raises its posteriors.
   std::optional<int> threads;
   DeviceChoice device = DeviceChoice::kAuto;
   std::optional<std::uint64_t> device_memory;  ///< Bytes.
   std::uint64_t seed = 1;
   std::uint64_t evaluate_every = 10;  ///< 0 evaluates the last iteration only.
   StopRule stop_on = StopRule::kNever;
-  double stop_tolerance = 0.001;     ///< The least gain that counts, in nats for a token.
-  std::uint64_t stop_patience = 50;  ///< Iterations without such a gain.
+  double stop_tolerance = 0.001;               ///< The least gain that counts, in nats for a token.
+  std::optional<std::uint64_t> stop_patience;  ///< Iterations without such a gain.
   std::uint64_t average_last = 1;
   Interval checkpoint_every{.seconds = 600};
   std::optional<double> timeout = 900;  ///< Seconds of silence from a rank that end the job; empty is `none`.

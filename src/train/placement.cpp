@@ -6,7 +6,9 @@
 #include <cstdlib>
 #include <optional>
 
+#include "cpu/cpu_em_kernel.hpp"
 #include "cpu/cpu_kernel.hpp"
+#include "cuda/cuda_em_kernel.hpp"
 #include "cuda/cuda_kernel.hpp"
 #include "lyre/error.hpp"
 #include "train/cores.hpp"
@@ -66,6 +68,44 @@ GpuChoice choose_gpu(Communicator& world, DeviceChoice wanted) {
   return choice;
 }
 
+/// on_gpu(CudaOptions) and on_cpu(threads) each make the kernel.
+template <typename AnyKernel, typename OnGpu, typename OnCpu>
+Placed<AnyKernel> place(Communicator& world, const TrainOptions& options, OnGpu on_gpu, OnCpu on_cpu,
+                        const std::string& gpu_warning) {
+  const Cores cores = survey_cores(world);
+  const int threads = threads_for(cores, options.threads);
+  GpuChoice gpu = choose_gpu(world, options.device);
+
+  Placed<AnyKernel> placed;
+  world.agree([&] {
+    if (gpu.device) {
+      try {
+        placed.kernel = on_gpu(CudaOptions{.device = *gpu.device,
+                                           .memory_budget = options.device_memory.value_or(0),
+                                           .ranks_on_device = gpu.ranks_on_device,
+                                           .lone_rank = world.size() == 1,
+                                           .host_threads = threads,
+                                           .frequencies = {}});
+        return;
+      } catch (const InputError& error) {
+        if (options.device == DeviceChoice::kCuda) throw;
+        gpu.device.reset();
+        gpu.why_none = error.what();
+      }
+    }
+    placed.kernel = on_cpu(threads);
+  });
+
+  std::string note = placed.kernel->description();
+  if (!gpu.why_none.empty()) note += fmt::format(" (no GPU: {})", gpu.why_none);
+  const std::string warning = gpu.device ? gpu_warning : binding_warning(cores, options.threads);
+  placed.placement = {.threads = static_cast<int>(world.allreduced<std::int64_t>(threads, Reduction::kMax)),
+                      .uses_gpu = world.allreduced<std::int64_t>(gpu.device ? 1 : 0) > 0,
+                      .notes = group_by_rank(gather_lines(world, note)),
+                      .warnings = group_by_rank(gather_lines(world, warning))};
+  return placed;
+}
+
 }  // namespace
 
 int choose_threads(Communicator& world, std::optional<int> stated) {
@@ -88,48 +128,31 @@ std::vector<std::string> group_by_rank(const std::vector<std::string>& lines) {
   return distinct;
 }
 
-PlacedKernel place_kernel(Communicator& world, const Work& work, std::span<const Topic> start,
-                          std::span<const std::uint64_t> frequencies, const TrainOptions& options,
-                          bool keeps_table) {
-  const Cores cores = survey_cores(world);
-  const int threads = threads_for(cores, options.threads);
-  GpuChoice gpu = choose_gpu(world, options.device);
+Placed<Kernel> place_kernel(Communicator& world, const Work& work, std::span<const Topic> start,
+                            std::span<const std::uint64_t> frequencies, const TrainOptions& options,
+                            bool keeps_table) {
+  const bool by_document = options.order == OrderChoice::kDocument;
+  return place<Kernel>(
+      world, options,
+      [&](CudaOptions card) {
+        card.lone_rank = keeps_table;
+        card.frequencies = frequencies;
+        return make_cuda_kernel(work, start, card);
+      },
+      [&](int threads) {
+        return make_cpu_kernel(work, start,
+                               {.threads = threads, .order = by_document ? Order::kDocument : Order::kWord});
+      },
+      by_document
+          ? "a GPU samples by word, whatever train.order says: set train.device=cpu to sample by document"
+          : "");
+}
 
-  PlacedKernel placed;
-  world.agree([&] {
-    if (gpu.device) {
-      try {
-        placed.kernel = make_cuda_kernel(work, start,
-                                         {.device = *gpu.device,
-                                          .memory_budget = options.device_memory.value_or(0),
-                                          .ranks_on_device = gpu.ranks_on_device,
-                                          .lone_rank = keeps_table,
-                                          .host_threads = threads,
-                                          .frequencies = frequencies});
-        return;
-      } catch (const InputError& error) {
-        if (options.device == DeviceChoice::kCuda) throw;
-        gpu.device.reset();
-        gpu.why_none = error.what();
-      }
-    }
-    const Order order = options.order == OrderChoice::kDocument ? Order::kDocument : Order::kWord;
-    placed.kernel = make_cpu_kernel(work, start, {.threads = threads, .order = order});
-  });
-
-  std::string note = placed.kernel->description();
-  if (!gpu.why_none.empty()) note += fmt::format(" (no GPU: {})", gpu.why_none);
-  std::string warning;
-  if (!gpu.device) {
-    warning = binding_warning(cores, options.threads);
-  } else if (options.order == OrderChoice::kDocument) {
-    warning = "a GPU samples by word, whatever train.order says: set train.device=cpu to sample by document";
-  }
-  placed.placement = {.threads = static_cast<int>(world.allreduced<std::int64_t>(threads, Reduction::kMax)),
-                      .uses_gpu = world.allreduced<std::int64_t>(gpu.device ? 1 : 0) > 0,
-                      .notes = group_by_rank(gather_lines(world, note)),
-                      .warnings = group_by_rank(gather_lines(world, warning))};
-  return placed;
+Placed<EmKernel> place_kernel(Communicator& world, const Work& work, ExpectedRows documents,
+                              const TrainOptions& options) {
+  return place<EmKernel>(
+      world, options, [&](const CudaOptions& card) { return make_cuda_em_kernel(work, documents, card); },
+      [&](int threads) { return make_cpu_em_kernel(work, std::move(documents), threads); }, "");
 }
 
 }  // namespace lyre

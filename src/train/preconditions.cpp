@@ -25,6 +25,17 @@ void check_priors(const Priors& priors, std::uint32_t topics) {
 
 }  // namespace
 
+void check_method(const ModelOptions& model, const TrainOptions& options, bool has_fixed_counts) {
+  if (model.type == ModelType::kLda) {
+    insist(options.tempering == 1, "train.tempering is for EM, so it needs model.type=plsi");
+    return;
+  }
+  insist(options.tempering > 0 && options.tempering <= 1, "train.tempering must be above 0 and at most 1");
+  insist(!has_fixed_counts, "model.seed_words and model.continue_from need model.type=lda");
+  insist(options.average_last == 1,
+         "train.average_last needs model.type=lda: PLSI draws no samples, so it has none to average");
+}
+
 void check_trainable(const Shard& shard, std::span<const std::uint64_t> frequencies,
                      const ModelOptions& model, const TrainOptions& options) {
   insist(model.topics >= 1 && model.topics <= kMaxTopics,
@@ -48,6 +59,13 @@ void check_trainable(const Shard& shard, std::span<const std::uint64_t> frequenc
 
 void check_resumable(const ChainState& state, const Shard& shard, const ModelOptions& model) {
   check_priors(state.priors, model.topics);
+  if (model.type == ModelType::kPlsi) {
+    insist(state.em && state.em->table.rows && state.em->table.totals.size() == model.topics &&
+               state.em->documents.topics() == model.topics &&
+               state.em->documents.rows() == shard.documents(),
+           "the saved state is not one of PLSI with these documents and topics");
+    return;
+  }
   insist(state.assignments.size() == shard.tokens(),
          fmt::format("the saved state has {} tokens where the corpus has {}", state.assignments.size(),
                      shard.tokens()));

@@ -7,17 +7,19 @@
 
 #include "comm/rotate.hpp"
 #include "train/schedules.hpp"
-#include "train/shared_counts.hpp"
 
 namespace lyre {
 namespace {
 
-class RttSchedule final : public Schedule {
+template <typename Steps>
+class RttSchedule final : public Steps::Interface {
  public:
-  RttSchedule(const ScheduleContext& context, std::span<const Topic> start)
+  using Rows = typename Steps::Rows;
+
+  RttSchedule(const typename Steps::Context& context, typename Steps::Start start)
       : context_(context),
-        table_(count_table(context, start)),
-        totals_(context, start),
+        steps_(context, start),
+        table_(steps_.owned_table(start)),
         arriving_(table_.slices.size()) {}
 
   void sweep() override {
@@ -28,17 +30,17 @@ class RttSchedule final : public Schedule {
     for (std::size_t batch = 0; batch < batches; ++batch) {
       const std::size_t slice = batch % slices;
       // A GPU is kept busy with this batch and the next, while rows are copied and sent.
-      const bool runs_ahead = slices > 1 && context_.plan->overlap && context_.kernel->runs_ahead();
+      const bool runs_ahead = slices > 1 && context_.plan->overlap && steps_.runs_ahead();
       if (runs_ahead) start(batch);
       // Sent here and not straight after sampling, so that the totals, and whatever the trainer exchanges
       // between sweeps, do not queue behind it on the wire.
       send_sampled();
       if (runs_ahead && (batch + 1) % batches_in_round != 0) start(batch + 1);
       receive(slice);
-      context_.kernel->sample(batch, table_.slices[slice], totals_.local());
+      steps_.visit(batch, table_.slices[slice]);
       sampled_ = slice;
-      if (batch + slices >= batches) nonzeros_ += table_.slices[slice].nonzeros();
-      if ((batch + 1) % batches_in_round == 0) totals_.exchange();
+      if (!Steps::kRebuildsRows && batch + slices >= batches) nonzeros_ += table_.slices[slice].nonzeros();
+      if ((batch + 1) % batches_in_round == 0) steps_.end_round();
     }
   }
 
@@ -47,19 +49,19 @@ class RttSchedule final : public Schedule {
     for (std::size_t slice = 0; slice < arriving_.size(); ++slice) receive(slice);
   }
 
-  [[nodiscard]] TopicTotals totals() const override { return totals_.exact(); }
+  [[nodiscard]] typename Steps::Totals totals() const override { return steps_.totals(); }
   [[nodiscard]] std::uint64_t nonzeros() const override { return nonzeros_; }
   [[nodiscard]] std::uint64_t bytes_held_back() const override {
     if (!sampled_ || context_.world->size() == 1) return 0;
-    return PendingRows<CountRows>::bytes_to_send(table_.slices[*sampled_]);
+    return PendingRows<Rows>::bytes_to_send(table_.slices[*sampled_]);
   }
-  void visit_owned_rows(const RowVisitor& visit) const override { table_.for_each_slice(visit); }
+  void visit_owned_rows(const SliceVisitor<Rows>& visit) const override { table_.for_each_slice(visit); }
 
  private:
   void start(std::size_t batch) {
     const std::size_t slice = batch % table_.slices.size();
     receive(slice);
-    context_.kernel->start(batch, table_.slices[slice], totals_.local());
+    steps_.start(batch, table_.slices[slice]);
   }
 
   void send_sampled() {
@@ -76,19 +78,20 @@ class RttSchedule final : public Schedule {
     }
   }
 
-  ScheduleContext context_;
-  DistributedTable<CountRows> table_;
-  SharedTotals totals_;
-  std::vector<std::optional<PendingRows<CountRows>>> arriving_;
+  typename Steps::Context context_;
+  Steps steps_;
+  DistributedTable<Rows> table_;
+  std::vector<std::optional<PendingRows<Rows>>> arriving_;
   std::optional<std::size_t> sampled_;  ///< The slice that is done with and has yet to leave.
   std::uint64_t nonzeros_ = 0;
 };
 
 }  // namespace
 
-std::vector<Batch> rtt_batches(const Work& work, const WordPartition& partition, int rank) {
+std::vector<Batch> rtt_batches(const SchedulePlan& plan, int rank) {
+  const WordPartition& partition = plan.partition;
   std::vector<Batch> batches;
-  for (std::uint32_t round = 0; round < work.rounds; ++round) {
+  for (std::uint32_t round = 0; round < plan.work.rounds; ++round) {
     for (int step = 0; step < partition.ranks(); ++step) {
       const int owner = (rank + partition.ranks() - step) % partition.ranks();
       for (int slice = 0; slice < partition.slices(); ++slice) {
@@ -99,8 +102,12 @@ std::vector<Batch> rtt_batches(const Work& work, const WordPartition& partition,
   return batches;
 }
 
-std::unique_ptr<Schedule> make_rtt_schedule(const ScheduleContext& context, std::span<const Topic> start) {
-  return std::make_unique<RttSchedule>(context, start);
+template <typename Steps>
+MadeSchedule<Steps> make_rtt_schedule(const typename Steps::Context& context, typename Steps::Start start) {
+  return std::make_unique<RttSchedule<Steps>>(context, start);
 }
+
+template MadeSchedule<GibbsSteps> make_rtt_schedule<GibbsSteps>(const ScheduleContext&, GibbsSteps::Start);
+template MadeSchedule<EmSteps> make_rtt_schedule<EmSteps>(const EmContext&, EmSteps::Start);
 
 }  // namespace lyre

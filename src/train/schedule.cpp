@@ -30,14 +30,38 @@ class ResidentSchedule final : public Schedule {
   std::unique_ptr<ResidentTable> table_;
 };
 
-}  // namespace
+class ResidentEmSchedule final : public EmSchedule {
+ public:
+  ResidentEmSchedule(const EmContext& context, ExpectedTotals totals, std::unique_ptr<ResidentRows> table)
+      : context_(context), totals_(std::move(totals)), table_(std::move(table)) {}
 
-std::uint64_t Schedule::nonzeros() const {
-  std::uint64_t nonzeros = 0;
-  visit_owned_rows(
-      [&](std::span<const WordId> /*words*/, const CountRows& rows) { nonzeros += rows.nonzeros(); });
-  return nonzeros;
+  void sweep() override {
+    ExpectedTotals next(totals_.size());
+    table_->sweep(next);
+    if (!context_.kernel->measures()) totals_ = std::move(next);
+  }
+  [[nodiscard]] ExpectedTotals totals() const override { return totals_; }
+
+  void visit_owned_rows(const ExpectedRowVisitor& visit) const override {
+    std::size_t index = 0;
+    for (const Batch& batch : context_.plan->work.batches) visit(batch.words, table_->rows(index++));
+  }
+
+ private:
+  EmContext context_;
+  ExpectedTotals totals_;
+  std::unique_ptr<ResidentRows> table_;
+};
+
+template <typename Steps>
+MadeSchedule<Steps> make_planned_schedule(const typename Steps::Context& context,
+                                          typename Steps::Start start) {
+  if (context.plan->kind == ScheduleKind::kLgs) return make_lgs_schedule<Steps>(context, start);
+  if (context.plan->kind == ScheduleKind::kAllreduce) return make_allreduce_schedule<Steps>(context, start);
+  return make_rtt_schedule<Steps>(context, start);
 }
+
+}  // namespace
 
 CountHistogram Schedule::owned_histogram() const {
   CountHistogram histogram(static_cast<std::uint32_t>(totals().size()));
@@ -51,29 +75,33 @@ CountHistogram Schedule::owned_histogram() const {
 
 SchedulePlan plan_schedule(const Communicator& world, const Shard& shard,
                            std::span<const std::uint64_t> frequencies, std::uint32_t topics,
-                           const TrainOptions& options) {
-  // A lone rank's counts are never stale, so every schedule comes down to one pass over its slices.
+                           const TrainOptions& options, ModelType type) {
+  // A lone rank's counts are never stale, so every schedule comes down to one pass over its slices. EM
+  // would compute the same in any number of rounds.
   const bool alone = world.size() == 1;
   const ScheduleKind kind = alone ? ScheduleKind::kRtt : options.schedule;
-  const int slices =
-      kind == ScheduleKind::kRtt ? static_cast<int>(options.slices) : slices_for_shifts(options.slices);
+  const int shifts = shifts_for(type);
+  const int slices = kind == ScheduleKind::kRtt ? static_cast<int>(options.slices)
+                                                : slices_for_shifts(options.slices, shifts);
 
   SchedulePlan plan{.kind = kind,
                     .partition = WordPartition(frequencies, world.size(), slices),
                     .work = {.shard = &shard,
                              .topics = topics,
                              .vocabulary_size = frequencies.size(),
-                             .rounds = alone ? 1 : options.rounds,
-                             .batches = {}}};
+                             .rounds = alone || type == ModelType::kPlsi ? 1 : options.rounds,
+                             .batches = {}},
+                    .shifts = shifts,
+                    .shift = world.rank() % shifts};
   switch (kind) {
     case ScheduleKind::kRtt:
-      plan.work.batches = rtt_batches(plan.work, plan.partition, world.rank());
+      plan.work.batches = rtt_batches(plan, world.rank());
       break;
     case ScheduleKind::kLgs:
-      plan.work.batches = lgs_batches(plan.work, plan.partition, world.rank());
+      plan.work.batches = lgs_batches(plan);
       break;
     case ScheduleKind::kAllreduce:
-      plan.work.batches = allreduce_batches(plan.work, plan.partition, world.rank());
+      plan.work.batches = allreduce_batches(plan);
       break;
   }
   return plan;
@@ -85,9 +113,14 @@ std::unique_ptr<Schedule> make_schedule(const ScheduleContext& context, std::spa
       return std::make_unique<ResidentSchedule>(context.plan->work, std::move(table));
     }
   }
-  if (context.plan->kind == ScheduleKind::kLgs) return make_lgs_schedule(context, start);
-  if (context.plan->kind == ScheduleKind::kAllreduce) return make_allreduce_schedule(context, start);
-  return make_rtt_schedule(context, start);
+  return make_planned_schedule<GibbsSteps>(context, start);
+}
+
+std::unique_ptr<EmSchedule> make_schedule(const EmContext& context, const EmTable& start) {
+  if (std::unique_ptr<ResidentRows> table = context.kernel->keep_table(start.rows)) {
+    return std::make_unique<ResidentEmSchedule>(context, start.totals, std::move(table));
+  }
+  return make_planned_schedule<EmSteps>(context, start);
 }
 
 }  // namespace lyre

@@ -15,6 +15,7 @@
 #include "core/shard.hpp"
 #include "train/likelihood.hpp"
 #include "train/options.hpp"
+#include "train/table.hpp"
 
 namespace lyre {
 
@@ -31,12 +32,19 @@ struct IterationReport {
   std::optional<double> perplexity{};  ///< Of held-out documents, filled by whoever has them.
 };
 
+/// What PLSI has in place of assignments: the tokens that it expects in each topic.
+struct EmState {
+  ExpectedRows documents;  ///< Of this rank's shard.
+  EmTable table;           ///< Trainer::state() leaves its rows to Trainer::visit_owned_rows().
+};
+
 /// All that a chain needs to go on from the end of an iteration.
 struct ChainState {
   std::uint64_t iteration = 0;
   double train_seconds = 0;
   Priors priors;            ///< As stated or learned, never as eased by the warm-up.
   Assignments assignments;  ///< Of this rank's shard.
+  std::shared_ptr<const EmState> em{};
 };
 
 /// Where a job samples; the same on every rank.
@@ -50,7 +58,9 @@ struct Placement {
 /// How many threads this rank runs: as stated, or its share of the cores that it may use. Collective.
 int choose_threads(Communicator& world, std::optional<int> stated);
 
-/// One LDA chain over the ranks of a job. Every call is collective unless it is const.
+class Method;
+
+/// Fits one model over the ranks of a job. Every call is collective unless it is const.
 class Trainer {
  public:
   /// `frequencies` has each word's tokens in the whole corpus. It and the shard outlive the trainer.
@@ -64,26 +74,31 @@ class Trainer {
   Trainer& operator=(Trainer&&) = delete;
   ~Trainer();
 
-  /// Samples every token once.
+  /// Works through every token once.
   IterationReport step(bool evaluate);
   /// Of the chain as it stands.
   Likelihood likelihood();
 
-  [[nodiscard]] std::uint64_t iteration() const;
+  [[nodiscard]] ModelType type() const { return type_; }
+  [[nodiscard]] std::uint64_t iteration() const { return iteration_; }
   [[nodiscard]] const Priors& priors() const;
   [[nodiscard]] const Placement& placement() const;
   [[nodiscard]] ChainState state() const;
-  /// Exact, and the same on every rank.
-  [[nodiscard]] TopicTotals totals() const;
+  /// The tokens in each topic: the same on every rank, and whole numbers for LDA.
+  [[nodiscard]] std::vector<double> totals() const;
   [[nodiscard]] std::uint64_t peak_device_bytes() const;  ///< This rank's.
 
   /// Calls visit(words, rows) for each slice of the word-topic table that this rank owns. Over all ranks,
-  /// each word that occurs is visited once.
-  void visit_owned_rows(const std::function<void(std::span<const WordId>, const CountRows&)>& visit);
+  /// each word that occurs is visited once. LDA calls `counts` and PLSI `expected`.
+  void visit_owned_rows(const RowVisitor& counts, const ExpectedRowVisitor& expected = {});
 
  private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  Communicator* world_;
+  ModelType type_;
+  std::uint64_t tokens_ = 0;  ///< In the whole corpus.
+  std::uint64_t iteration_ = 0;
+  double train_seconds_ = 0;
+  std::unique_ptr<Method> method_;
 };
 
 }  // namespace lyre

@@ -70,7 +70,7 @@ void check_against_recount(const SmallCorpus& corpus, std::uint32_t topics, cons
   const DenseTable table = recount(corpus, all, topics);
   CHECK(all.size() == corpus.whole.tokens());
   CHECK((table_of(trainer, corpus) == table));
-  CHECK((trainer.totals() == column_sums(table)));
+  CHECK(std::ranges::equal(trainer.totals(), column_sums(table)));
   CHECK(report.model_nonzeros == count_nonzeros(table));
   CHECK(report.likelihood.value_or(Likelihood{}).per_token ==
         Approx(dense_log_likelihood(corpus, all, trainer.priors())).epsilon(1e-9).margin(1e-9));

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cuda/cuda_kernel.hpp"
+#include "cuda/device/card.hpp"
 #include "cuda/device/engine.hpp"
 #include "cuda/device/row_ferry.hpp"
 #include "lyre/error.hpp"
@@ -11,8 +12,6 @@
 namespace lyre {
 namespace gpu {
 namespace {
-
-void select(int device) { check(cudaSetDevice(device), "select the GPU"); }
 
 cudaDeviceProp properties_of(int device) {
   cudaDeviceProp properties{};
@@ -151,6 +150,27 @@ class GpuKernel final : public Kernel {
 };
 
 }  // namespace
+
+void select(int device) { check(cudaSetDevice(device), "select the GPU"); }
+
+OpenCard open_card(int device) {
+  // A card that is full, reserved for another process or not among this build's is unusable, not broken.
+  cudaError_t status = cudaSetDevice(device);
+  if (status == cudaSuccess) status = probe_device_code();
+  if (status != cudaSuccess) {
+    cudaGetLastError();
+    throw InputError(fmt::format("cannot use GPU {}: {}", device, cudaGetErrorString(status)));
+  }
+  const cudaDeviceProp properties = properties_of(device);
+  std::size_t free_bytes = 0;
+  std::size_t total_bytes = 0;
+  check(cudaMemGetInfo(&free_bytes, &total_bytes), "measure free memory");
+  return {.card = {.multiprocessors = static_cast<std::uint32_t>(properties.multiProcessorCount),
+                   .shared_bytes = properties.sharedMemPerBlockOptin,
+                   .free_bytes = free_bytes},
+          .name = name_of(properties)};
+}
+
 }  // namespace gpu
 
 GpuSurvey survey_gpus() {
@@ -181,21 +201,8 @@ bool built_with_cuda() { return true; }
 
 std::unique_ptr<Kernel> make_cuda_kernel(const Work& work, std::span<const Topic> start,
                                          const CudaOptions& options) {
-  // A card that is full, reserved for another process or not among this build's is unusable, not broken.
-  cudaError_t status = cudaSetDevice(options.device);
-  if (status == cudaSuccess) status = gpu::probe_device_code();
-  if (status != cudaSuccess) {
-    cudaGetLastError();
-    throw InputError(fmt::format("cannot use GPU {}: {}", options.device, cudaGetErrorString(status)));
-  }
-  const cudaDeviceProp properties = gpu::properties_of(options.device);
-  std::size_t free_bytes = 0;
-  std::size_t total_bytes = 0;
-  gpu::check(cudaMemGetInfo(&free_bytes, &total_bytes), "measure free memory");
-  const gpu::Card card{.multiprocessors = static_cast<std::uint32_t>(properties.multiProcessorCount),
-                       .shared_bytes = properties.sharedMemPerBlockOptin,
-                       .free_bytes = free_bytes};
-  return std::make_unique<gpu::GpuKernel>(work, start, options, card, gpu::name_of(properties));
+  const auto [card, name] = gpu::open_card(options.device);
+  return std::make_unique<gpu::GpuKernel>(work, start, options, card, name);
 }
 
 }  // namespace lyre

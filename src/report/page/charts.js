@@ -52,8 +52,9 @@ function traceChart(runs, column, axis, width, label) {
 }
 
 function showConvergence(state) {
+  const mixed = new Set(state.runs.map((run) => run.model)).size > 1;
   const measures = [
-    ["loglik_per_token", "Log-likelihood per token", "higher is better"],
+    ["loglik_per_token", "Log-likelihood per token", mixed ? "LDA's and PLSI's do not compare" : "higher is better"],
     ["perplexity", "Held-out perplexity", "lower is better"],
   ].filter(([column]) => state.runs.some((run) => run.trace.some((row) => row[column] != null)));
   const frames = measures.map(([, name, sense]) => html("div", {}, html("h3", {}, `${name} `, html("span", {}, sense))));

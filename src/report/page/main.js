@@ -45,6 +45,7 @@ function chooseRun(index) {
   document.title = `${run.name}: topic model report`;
   show("title", run.name, run.topics ? "" : " (unfinished)");
   showFacts("facts", [
+    ["Model", run.model.toUpperCase()],
     ["Topics", whole(run.topic_count)],
     ["Documents", whole(run.documents)],
     ["Words", whole(run.vocabulary)],

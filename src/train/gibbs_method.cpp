@@ -1,0 +1,135 @@
+#include <numeric>
+#include <utility>
+
+#include "train/anchors.hpp"
+#include "train/count_summary.hpp"
+#include "train/fixed_counts.hpp"
+#include "train/learned_priors.hpp"
+#include "train/method.hpp"
+#include "train/placement.hpp"
+#include "train/schedule.hpp"
+#include "train/stopwatch.hpp"
+#include "train/warm_up.hpp"
+
+namespace lyre {
+namespace {
+
+class GibbsMethod final : public Method {
+ public:
+  GibbsMethod(const Problem& problem, const ChainState& state, std::optional<FixedCounts> fixed)
+      : world_(problem.world),
+        model_(problem.model),
+        options_(problem.options),
+        tokens_(std::reduce(problem.frequencies.begin(), problem.frequencies.end()) -
+                (fixed ? fixed->tokens() : 0)),
+        priors_{.alpha = model_.alpha.value_or(state.priors.alpha),
+                .beta = model_.beta.value_or(state.priors.beta)},
+        fixed_(std::move(fixed)),
+        plan_(plan_schedule(*world_, *problem.shard, problem.frequencies, model_.topics, options_)),
+        placed_(place_kernel(*world_, plan_.work, state.assignments, problem.frequencies, options_,
+                             kernel_may_keep_table(*world_, fixed_.has_value()))),
+        schedule_(make_schedule({.world = world_,
+                                 .plan = &plan_,
+                                 .kernel = placed_.kernel.get(),
+                                 .fixed = fixed_ ? &*fixed_ : nullptr},
+                                state.assignments)) {}
+
+  std::uint64_t iterate(std::uint64_t iteration) override {
+    counts_.reset();
+    const double tokens_per_word =
+        static_cast<double>(tokens_) / static_cast<double>(plan_.work.vocabulary_size);
+    placed_.kernel->begin_sweep({.seed = options_.seed,
+                                 .iteration = iteration,
+                                 .priors = sweep_priors(options_.init, iteration, priors_, tokens_per_word)});
+    schedule_->sweep();
+    const std::uint64_t nonzeros = schedule_->nonzeros();
+    if (learns_priors_after(model_, iteration)) {
+      schedule_->settle();
+      counts_ = summarise();
+      priors_ = learn_priors(model_, *counts_, std::move(priors_));
+    }
+    return nonzeros;
+  }
+
+  void settle() override { schedule_->settle(); }
+  [[nodiscard]] std::uint64_t bytes_held_back() const override { return schedule_->bytes_held_back(); }
+
+  [[nodiscard]] std::vector<double> totals() const override {
+    const TopicTotals totals = schedule_->totals();
+    return {totals.begin(), totals.end()};
+  }
+
+  Likelihood likelihood() override {
+    const Likelihood whole = log_likelihood(counts_ ? *counts_ : summarise(), priors_);
+    counts_.reset();
+    return fixed_ ? fixed_->given(whole, priors_, tokens_) : whole;
+  }
+
+  void visit_owned_rows(const RowVisitor& counts, const ExpectedRowVisitor& /*expected*/) const override {
+    schedule_->visit_owned_rows(counts);
+  }
+
+  void save(ChainState& state) const override {
+    state.priors = priors_;
+    state.assignments = placed_.kernel->assignments();
+  }
+
+  [[nodiscard]] const Priors& priors() const override { return priors_; }
+  [[nodiscard]] const Placement& placement() const override { return placed_.placement; }
+  [[nodiscard]] std::uint64_t peak_device_bytes() const override {
+    return placed_.kernel->peak_device_bytes();
+  }
+
+ private:
+  /// Needs a settled table.
+  [[nodiscard]] CountSummary summarise() const {
+    return summarise_counts(*world_, *plan_.work.shard, placed_.kernel->document_histogram(),
+                            schedule_->owned_histogram(), schedule_->totals(), plan_.work.vocabulary_size);
+  }
+
+  Communicator* world_;
+  ModelOptions model_;
+  TrainOptions options_;
+  std::uint64_t tokens_;  ///< In the whole corpus.
+  Priors priors_;
+  std::optional<CountSummary> counts_;  ///< If this iteration learned priors from them.
+
+  // Each refers to those above it.
+  std::optional<FixedCounts> fixed_;
+  SchedulePlan plan_;
+  Placed<Kernel> placed_;
+  std::unique_ptr<Schedule> schedule_;
+};
+
+}  // namespace
+
+StartedMethod start_gibbs(const Problem& problem, std::optional<ChainState> resumed, const RowSource& fixed) {
+  const TrainOptions& options = problem.options;
+  const bool is_new = !resumed;
+  StartedMethod started;
+  std::optional<FixedCounts> fixed_counts;
+  problem.world->agree([&] {
+    if (fixed) fixed_counts.emplace(fixed, problem.model.topics, problem.frequencies.size());
+    if (!is_new) return;
+    ChainState& state = resumed.emplace();
+    state.priors = starting_priors(problem.model);
+    started.seconds = seconds_for([&] {
+      state.assignments = starting_assignments(options.init, *problem.shard, problem.model.topics,
+                                               options.seed, problem.threads);
+      if (fixed_counts) fixed_counts->guide(*problem.shard, options.seed, state.assignments);
+    });
+  });
+  // Seed words or an earlier model say what the topics are, and anchors would pull against them.
+  if (is_new && !fixed && options.init == InitChoice::kAuto) {
+    started.seconds += seconds_for([&] {
+      Anchors(*problem.world, *problem.shard, problem.frequencies, problem.model.topics, options.seed,
+              problem.threads)
+          .guide(resumed->assignments);
+    });
+  }
+  started.fixed_tokens = fixed_counts ? fixed_counts->tokens() : 0;
+  started.method = std::make_unique<GibbsMethod>(problem, *resumed, std::move(fixed_counts));
+  return started;
+}
+
+}  // namespace lyre
