@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+from bench import plsi
 from bench.corpora import UciCorpus
 from bench.lyre_runs import DEFAULT_PROGRAM, LyreRun, default_alpha
 from bench.scaling import mpirun
@@ -117,10 +118,15 @@ class Bench:
         large = self.run(10_000, "train.device_memory=8GiB", corpus=self.generated("1e9", "1e6"))
         self.report({"1e9 tokens, 1e6 words, K=1e4": large.train(20)}, None)
 
+    def plsi(self) -> None:
+        given = self.arguments.corpus
+        corpus = UciCorpus.beside(given) if given else self.generated("4e7", "1e5")
+        plsi.Bench(self.arguments.lyre, corpus, plsi.TOPICS, self.folder).gpu()
+
 
 def main() -> None:
     parts: dict[str, Callable[[Bench], None]] = {
-        part.__name__: part for part in (Bench.speed, Bench.quality, Bench.scale)
+        part.__name__: part for part in (Bench.speed, Bench.quality, Bench.scale, Bench.plsi)
     }
     parser = argparse.ArgumentParser(prog="python3 -m bench.gpu", description=__doc__)
     add = parser.add_argument

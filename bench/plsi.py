@@ -6,6 +6,7 @@ import statistics
 import tempfile
 import time
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,25 +15,24 @@ from bench.corpora import UciCorpus, open_text
 from bench.lyre_runs import DEFAULT_PROGRAM, LyreRun
 from bench.trial import run
 
+TOPICS = 128
 AGREEMENT = 1e-4
 CELL_BYTES = 8
 
 
+@dataclass
 class Bench:
-    def __init__(self, arguments: argparse.Namespace, folder: Path) -> None:
-        self.lyre: Path = arguments.lyre
-        self.topics: int = arguments.topics
-        self.folder = folder
-        if arguments.corpus is None:
-            run([self.lyre, "generate", "--output", folder / "corpus", "--tokens", "4e7", "--words", "1e5"])
-            self.corpus = UciCorpus(folder / "corpus/docword.txt", folder / "corpus/vocab.txt")
-        else:
-            self.corpus = UciCorpus.beside(arguments.corpus)
+    lyre: Path
+    corpus: UciCorpus
+    topics: int
+    folder: Path
 
     def train(self, iterations: int, device: str, threads: int) -> LyreRun:
         settings = ("model.type=plsi", f"train.device={device}", f"train.threads={threads}")
         output = Path(tempfile.mkdtemp(dir=self.folder))
-        trained = LyreRun(self.lyre, output, self.corpus, self.topics, 0.1, settings=settings).train(iterations)
+        trained = LyreRun(self.lyre, output, self.corpus, self.topics, 0.1, settings=settings).train(
+            iterations
+        )
         print(f"Lyre, {device}, {threads} threads: {1000 * iteration_seconds(trained):.2f} ms", flush=True)
         return trained
 
@@ -92,12 +92,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m bench.plsi", description=__doc__)
     add = parser.add_argument
     add("part", choices=parts)
-    add("--corpus", type=Path, help="docword.NAME.txt beside vocab.NAME.txt; or else a generated one")
-    add("--topics", type=int, default=128)
+    add("corpus", type=Path, help="docword.NAME.txt, with vocab.NAME.txt beside it")
+    add("--topics", type=int, default=TOPICS)
     add("--lyre", type=Path, default=DEFAULT_PROGRAM)
     arguments = parser.parse_args()
+    corpus = UciCorpus.beside(arguments.corpus)
     with tempfile.TemporaryDirectory() as scratch:
-        parts[arguments.part](Bench(arguments, Path(scratch)))
+        parts[arguments.part](Bench(arguments.lyre, corpus, arguments.topics, Path(scratch)))
 
 
 if __name__ == "__main__":

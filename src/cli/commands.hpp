@@ -18,13 +18,14 @@ Command infer_command();
 Command evaluate_command();
 Command sweep_command();
 Command report_command();
+Command search_command();
 
 /// In the order of `lyre --help`.
 inline std::vector<Command> all_commands() {
   return {
-      train_command(),  topics_command(), infer_command(),   evaluate_command(),
-      sweep_command(),  report_command(), export_command(),  generate_command(),
-      import_command(), plan_command(),   compare_command(),
+      train_command(),    topics_command(), infer_command(),  evaluate_command(),
+      sweep_command(),    report_command(), search_command(), export_command(),
+      generate_command(), import_command(), plan_command(),   compare_command(),
   };
 }
 

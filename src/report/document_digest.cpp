@@ -16,14 +16,6 @@ constexpr std::size_t kWordsOnCard = 24;
 /// one.
 constexpr double kTokensOfDoubt = 40;
 
-std::string shortened_for_card(std::string_view text) {
-  constexpr std::size_t kMostBytes = 240;
-  if (text.size() <= kMostBytes) return std::string(text);
-  std::size_t end = kMostBytes;
-  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80) --end;
-  return std::string(text.substr(0, end)) + "\u2026";
-}
-
 std::vector<WordId> commonest_first(std::span<const WordId> tokens) {
   std::map<WordId, std::size_t> counts;
   for (const WordId word : tokens) ++counts[word];
@@ -32,16 +24,6 @@ std::vector<WordId> commonest_first(std::span<const WordId> tokens) {
   for (const auto& [word, count] : counts) words.push_back(word);
   std::ranges::stable_sort(words, std::greater(), [&](WordId word) { return counts[word]; });
   return words;
-}
-
-std::string card_words(const Model& model, std::span<const WordId> tokens, bool ordered) {
-  const std::vector<WordId> words =
-      ordered ? std::vector(tokens.begin(), tokens.end()) : commonest_first(tokens);
-  std::string text;
-  for (const WordId word : std::span(words).first(std::min(words.size(), kWordsOnCard))) {
-    text.append(text.empty() ? "" : " ").append(model.vocabulary[word]);
-  }
-  return shortened_for_card(words.size() > kWordsOnCard ? text + " \u2026" : text);
 }
 
 /// Keeps each topic's best few documents.
@@ -97,6 +79,31 @@ void add_to_breakdown(DocumentDigest::Breakdown& breakdown, const FittedDocument
 
 }  // namespace
 
+std::string shortened_for_card(std::string_view text) {
+  constexpr std::size_t kMostBytes = 240;
+  if (text.size() <= kMostBytes) return std::string(text);
+  std::size_t end = kMostBytes;
+  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80) --end;
+  return std::string(text.substr(0, end)) + "\u2026";
+}
+
+std::string card_words(const Model& model, std::span<const WordId> tokens, bool ordered) {
+  const std::vector<WordId> words =
+      ordered ? std::vector(tokens.begin(), tokens.end()) : commonest_first(tokens);
+  std::string text;
+  for (const WordId word : std::span(words).first(std::min(words.size(), kWordsOnCard))) {
+    text.append(text.empty() ? "" : " ").append(model.vocabulary[word]);
+  }
+  return shortened_for_card(words.size() > kWordsOnCard ? text + " \u2026" : text);
+}
+
+void require_own_row(const RunFolder& folder, const MetadataColumn& ids, DocumentId document,
+                     std::string_view id) {
+  if (ids.values[document] == id) return;
+  throw InputError(fmt::format("{}:{}: this row's id is not that of the run's document; was the file sorted?",
+                               folder.document_metadata().string(), document + 2));
+}
+
 DocumentDigest digest_documents(const RunFolder& folder, const RunDocuments& documents, const Model& model,
                                 int threads) {
   const Priors& priors = model.weights.priors();
@@ -117,11 +124,7 @@ DocumentDigest digest_documents(const RunFolder& folder, const RunDocuments& doc
 
   ExampleHeaps heaps(priors.topics());
   documents.visit_fitted(model, threads, [&](const FittedDocument& document) {
-    if (!columns.empty() && columns.front().values[document.number] != document.id) {
-      throw InputError(
-          fmt::format("{}:{}: this row's id is not that of the run's document; was the file sorted?",
-                      folder.document_metadata().string(), document.number + 2));
-    }
+    if (!columns.empty()) require_own_row(folder, columns.front(), document.number, document.id);
     if (document.words.empty()) return;
     const double total = static_cast<double>(document.words.size()) + document.priors->alpha_sum();
     heaps.offer(document, total);

@@ -63,6 +63,28 @@ def test_a_small_budget_is_kept_and_one_too_small_is_refused(lyre, tmp_path):
     assert record(tmp_path / "fallback")["device"] == "cpu"
 
 
+@pytest.mark.parametrize(("ranks", "schedule"), [(1, "rtt"), (3, "rtt"), (2, "lgs"), (2, "allreduce")])
+def test_plsi_is_the_cpus_and_resumes_to_the_same_bytes(lyre, tmp_path, data, ranks, schedule):
+    settings = [f"corpus.path={data}/kos/docword.kos.txt.gz", "corpus.held_out=0.1", "train.threads=1"]
+    settings += ["model.type=plsi", "model.topics=50", f"train.schedule={schedule}"]
+    lyre("train", *settings, "train.device=cpu", "output=cpu")
+    for iterations, output in (200, "whole"), (30, "resumed"), (200, "resumed"):
+        lyre("train", *settings, CUDA, f"train.iterations={iterations}", f"output={output}", ranks=ranks)
+    assert record(tmp_path / "whole")["device"] == "cuda"
+    assert results(tmp_path / "resumed") == results(tmp_path / "whole")
+    on_cpu, on_gpu = (
+        [float(row["loglik_per_token"]) for row in trace(tmp_path / name)[9::10]] for name in ("cpu", "whole")
+    )
+    assert on_gpu == sorted(on_gpu) and on_gpu == pytest.approx(on_cpu, abs=1e-4)
+
+
+def test_plsi_that_does_not_fit_on_the_card_is_refused_or_takes_the_cpu(lyre, tmp_path):
+    settings = [*corpus(tmp_path, 3000), "model.type=plsi", "train.iterations=3", "train.device_memory=1MiB"]
+    assert "need at least" in messages(lyre("train", *settings, CUDA, "output=refused", status=2))[0]
+    lyre("train", *settings, "output=fallback")
+    assert record(tmp_path / "fallback")["device"] == "cpu"
+
+
 def like_mallet(path, topics):
     model = [f"model.topics={topics}", "model.alpha_sum=50", "model.beta=0.1"]
     return [f"corpus.path={path}", *model, "train.init=uniform", "train.threads=1", "output=run"]

@@ -1,0 +1,1 @@
+lyre_module(search PUBLIC lyre_report)
