@@ -12,9 +12,12 @@
 
 #include <chrono>
 #include <cstdlib>
+#include <sstream>
 
 #include "embed/embedded_job.hpp"
 #include "lyre/version.hpp"
+#include "search/search.hpp"
+#include "store/plain_text.hpp"
 
 namespace lyre {
 namespace {
@@ -146,6 +149,22 @@ std::pair<StoredModel, bool> train_for_python(const PythonDocuments& documents, 
   return {std::move(result.model), result.used_gpu};
 }
 
+/// The cells of the table that `lyre search` prints, header first.
+std::vector<std::vector<std::string>> search_cells(const std::filesystem::path& run,
+                                                   const std::optional<std::string>& query,
+                                                   const std::optional<std::string>& like, std::uint64_t top,
+                                                   std::optional<double> blend) {
+  SearchOptions options{.run = run, .query = query, .like = like, .top = top};
+  options.blend = blend.value_or(options.blend);
+  Communicator alone = Communicator::alone();
+  Progress silent(false);
+  std::stringstream table;
+  search_run(options, choose_threads(alone, {}), silent, [&](std::string_view text) { table << text; });
+  std::vector<std::vector<std::string>> rows;
+  for (std::string row; std::getline(table, row);) rows.push_back(read_cells(row));
+  return rows;
+}
+
 void bind_model(nb::module_& module) {
   const auto unlocked = nb::call_guard<nb::gil_scoped_release>();
   nb::class_<StoredModel>(module, "Model")
@@ -155,6 +174,8 @@ void bind_model(nb::module_& module) {
           [](const nb::bytes& bytes) { return StoredModel::from_bytes({bytes.c_str(), bytes.size()}); })
       .def("to_bytes",
            [](const StoredModel& stored) { return nb::bytes(stored.bytes().data(), stored.bytes().size()); })
+      .def_prop_ro("type",
+                   [](const StoredModel& stored) { return std::string(type_name(stored.model().type)); })
       .def_prop_ro("iteration", [](const StoredModel& stored) { return stored.model().iteration; })
       .def_prop_ro("alpha", [](const StoredModel& stored) { return stored.model().weights.priors().alpha; })
       .def_prop_ro("beta", [](const StoredModel& stored) { return stored.model().weights.priors().beta; })
@@ -194,6 +215,8 @@ void bind_job(nb::module_& module) {
       [](std::uint64_t number) { return launched_job().allreduced(launched_job().is_root() ? number : 0); },
       unlocked);
   module.def("train", &train_for_python);
+  module.def("search", &search_cells, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(),
+             nb::arg().none(), unlocked);
   module.def("end_idle_threads", [] { omp_pause_resource_all(omp_pause_soft); });
 }
 

@@ -23,6 +23,8 @@ class TopicModel {
   /// Writes a model file, which the `lyre` command takes in place of a run.
   LYRE_EXPORT void save(const std::filesystem::path& file) const;
 
+  /// The model.type that it was trained as, such as "lda".
+  [[nodiscard]] LYRE_EXPORT std::string type() const;
   [[nodiscard]] LYRE_EXPORT std::size_t topics() const;
   [[nodiscard]] LYRE_EXPORT std::vector<std::string> vocabulary() const;
   /// For each topic, up to `count` words, heaviest first.

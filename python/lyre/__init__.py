@@ -18,9 +18,10 @@ except ImportError as error:
 
 from lyre._job import World, world
 from lyre._native import Error, InputError
-from lyre.estimators import LDA, load
+from lyre._search import search
+from lyre.estimators import LDA, PLSI, load
 
-__all__ = ["LDA", "Error", "InputError", "World", "load", "world"]
+__all__ = ["LDA", "PLSI", "Error", "InputError", "World", "load", "search", "world"]
 __version__: str = _native.version
 
 # A forked child would wait for ever on OpenMP threads that only its parent has.

@@ -91,12 +91,62 @@ class LDA(TopicEstimator):
         self.topic_word_prior_ = model.beta
 
 
-def load(run: str | os.PathLike[str]) -> LDA:
+class PLSI(TopicEstimator):
+    """Probabilistic latent semantic indexing by expectation-maximisation.
+
+    Parameters
+    ----------
+    n_components : int, default=10
+        The number of topics.
+    tempering : float, default=1.0
+        The power of tempered EM, from 0.1 to 1. Below 1 it resists overfitting.
+    max_iter : int, default=200
+        Steps of EM.
+    n_jobs, device, distributed, random_state, verbose, settings
+        As for LDA.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components, n_words)
+        Each word's expected tokens in each topic, plus the smoothing that new documents need.
+    words_, n_iter_, n_features_in_, device_, trace_
+        As for LDA.
+    """
+
+    _TYPE = "plsi"
+    _PARAMETERS: ClassVar[dict[str, str]] = TopicEstimator._PARAMETERS | {"train.tempering": "tempering"}
+
+    def __init__(
+        self,
+        n_components: int = 10,
+        *,
+        tempering: float = 1.0,
+        max_iter: int = 200,
+        n_jobs: int | None = None,
+        device: str = "auto",
+        distributed: bool = True,
+        random_state: Seed = None,
+        verbose: bool | int | str = "auto",
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.tempering = tempering
+        self.max_iter = max_iter
+        self.n_jobs = n_jobs
+        self.device = device
+        self.distributed = distributed
+        self.random_state = random_state
+        self.verbose = verbose
+        self.settings = settings
+
+
+def load(run: str | os.PathLike[str]) -> LDA | PLSI:
     """A fitted estimator from a run's folder or a model file, wherever it was trained.
 
     It prepares text as its training did. Of its parameters, only n_components and max_iter are the run's.
     """
     model = _native.Model.of_run(os.fspath(run))
-    estimator = LDA(n_components=len(model.alpha), max_iter=model.iteration)
+    kind = PLSI if model.type == "plsi" else LDA
+    estimator = kind(n_components=len(model.alpha), max_iter=model.iteration)
     estimator._adopt(model)
     return estimator

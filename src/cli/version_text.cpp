@@ -28,7 +28,8 @@ std::string mpi_library() {
 std::string version_text() {
   const std::vector<std::string_view> formats = format_names();
   return fmt::format(
-      "lyre {}\nbuild: {}\nCPU: {}, OpenMP\nCUDA: {}\nMPI: {}.{}{}\nformats: {}\ncompression: gzip, zstd\n"
+      "lyre {}\nbuild: {}\nCPU: {}, OpenMP\nCUDA: {}\nMPI: {}.{}{}\nmodels: lda, plsi\nformats: "
+      "{}\ncompression: gzip, zstd\n"
       "stop lists: {}\n",
       version(), kCompiler, instruction_set(),
       built_with_cuda() ? fmt::format("yes ({})", kCudaFeatures) : "no", MPI_VERSION, MPI_SUBVERSION,

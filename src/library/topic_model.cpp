@@ -14,6 +14,8 @@ TopicModel TopicModel::load(const std::filesystem::path& run) {
 
 void TopicModel::save(const std::filesystem::path& file) const { stored_->save(file); }
 
+std::string TopicModel::type() const { return std::string(type_name(stored_->model().type)); }
+
 std::size_t TopicModel::topics() const { return stored_->model().weights.topics(); }
 
 std::vector<std::string> TopicModel::vocabulary() const { return stored_->vocabulary(); }

@@ -121,6 +121,8 @@ TEST_CASE("counts in memory train as their file does, and a saved model loads") 
   CHECK_HAS(input_error([&] { std::ignore = saved.word_probabilities(2); }), "no topic 2");
   CHECK_HAS(input_error([&] { train(alone, small_run()); }), "set corpus.path");
   CHECK_HAS(input_error([&] { train(alone, counts, {{"corpus.path", file}}); }), "describes a file");
+  CHECK(saved.type() == "lda");
+  CHECK(train(alone, counts, small_run({{"model.type", "plsi"}})).type() == "plsi");
   CHECK(std::ranges::count(version(), '.') == 2);
 }
 

@@ -38,7 +38,7 @@ def counted(themed):
 
 # The checks train on random fractions, which are rounded.
 @pytest.mark.filterwarnings("ignore:X has fractions", "ignore:most of the tokens")
-@parametrize_with_checks([lyre.LDA(max_iter=5, n_jobs=1)])
+@parametrize_with_checks([lyre.LDA(max_iter=5, n_jobs=1), lyre.PLSI(max_iter=5, n_jobs=1)])
 def test_scikit_learns_checks_pass(estimator, check):
     check(estimator)
 
@@ -108,14 +108,19 @@ def test_a_pruned_matrix_keeps_its_columns_for_transform(counted):
     matrix, _ = counted
     model = small(settings={"corpus": {"max_words": 5}}).fit(matrix)
     assert (model.components_.shape, model.n_features_in_) == ((3, 5), 18)
-    assert model.transform(matrix[:, :18].multiply(np.isin(np.arange(18), kept(model))).tocsr()).shape == (
-        90,
-        3,
-    )
+    kept = matrix[:, [int(word.removeprefix("x")) for word in model.words_]]
+    with pytest.warns(UserWarning, match="unknown"):
+        np.testing.assert_array_equal(model.transform(matrix), model.transform(kept, vocabulary=model.words_))
 
 
-def kept(model):
-    return [int(word.removeprefix("x")) for word in model.words_]
+def test_plsi_finds_the_themes_and_keeps_every_token(counted):
+    matrix, vectorizer = counted
+    model = lyre.PLSI(3, max_iter=60, n_jobs=1, random_state=0, settings={"model.beta": 1e-9})
+    model.fit(matrix, vocabulary=vectorizer.vocabulary_)
+    assert sorted(map(sorted, model.top_words(6))) == sorted(map(sorted, THEMES))
+    np.testing.assert_allclose(model.components_.sum(axis=0), matrix.sum(axis=0).A1, rtol=1e-4)
+    with pytest.raises(lyre.InputError, match="^tempering must be"):
+        model.set_params(tempering=2).fit(matrix)
 
 
 def test_missing_and_damaged_texts_keep_their_rows(texts):

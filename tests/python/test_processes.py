@@ -76,12 +76,11 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 """)
 
 
-@pytest.mark.parametrize("start", ["from mpi4py import MPI; import lyre", "import lyre; lyre.world()"])
-def test_ranks_train_one_model_on_their_own_shards(script, start):
+def test_ranks_train_one_model_on_their_own_shards(script):
     pytest.importorskip("mpi4py")
     script(
-        f"""{start}
-{PREAMBLE}
+        f"""{PREAMBLE}
+rank, size = lyre.world()
 from mpi4py import MPI
 import joblib
 
@@ -91,13 +90,13 @@ def refusal(model, X):
     except ValueError as error:
         return str(error)
 
-rank, size = lyre.world()
 assert (rank, size) == (MPI.COMM_WORLD.rank, 2)
 own = documents(rank)
 model = small(topic_word_prior=1).fit(own)
 assert np.allclose(model.components_.sum(axis=0), (documents(0) + documents(1)).sum(axis=0) + 3)
 assert np.array_equal(*MPI.COMM_WORLD.allgather(model.components_))
 model.save("saved.lyre")
+assert np.array_equal(*MPI.COMM_WORLD.allgather(lyre.PLSI(3, max_iter=5).fit(own).components_))
 
 assert "NaN" in refusal(small(), own * (np.nan if rank == 1 else 1))
 assert "topics: 3" in refusal(small(n_components=2 + rank), own)

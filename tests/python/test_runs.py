@@ -40,6 +40,37 @@ def test_a_loaded_run_infers_and_scores_as_the_command_does(command, articles):
     assert model.score(column(new)) == pytest.approx(-np.log(perplexity))
 
 
+def test_a_run_of_plsi_loads_as_plsi_and_can_be_searched(command, articles):
+    corpus = [f"corpus.path={articles / 'articles.csv'}", "corpus.metadata_columns=year"]
+    settings = [
+        "model.type=plsi",
+        "model.topics=8",
+        "train.iterations=15",
+        "train.threads=1",
+        "train.device=cpu",
+    ]
+    command("train", *corpus, *settings, "output=run")
+    loaded = lyre.load(command.folder / "run")
+    fitted = lyre.PLSI(8, max_iter=15, n_jobs=1, device="cpu", random_state=1)
+    assert type(loaded) is lyre.PLSI
+    np.testing.assert_array_equal(
+        loaded.components_, fitted.fit(column(articles / "articles.csv")).components_
+    )
+
+    hits = lyre.search(command.folder / "run", "planet orbit", top=3)
+    header, *rows = (
+        row.split("\t") for row in command("search", "run", "planet orbit", "--top", 3).stdout.splitlines()
+    )
+    assert list(hits[0]) == header
+    assert [(hit["rank"], hit["id"], hit["score"]) for hit in hits] == [
+        (int(r[0]), r[1], float(r[2])) for r in rows
+    ]
+    assert len(lyre.search(command.folder / "run", like=hits[0]["id"], blend=1)) == 10
+    for arguments, message in ({}, "query or like"), ({"query": "planet", "blend": 2}, "^blend must be"):
+        with pytest.raises(lyre.InputError, match=message):
+            lyre.search(command.folder / "run", **arguments)
+
+
 def test_a_run_of_the_first_format_loads():
     model = lyre.load(ROOT / "tests/formats/run-v1")
     assert list(model.words_) == (ROOT / "tests/formats/run-v1/vocab.txt").read_text().splitlines()
@@ -83,8 +114,10 @@ def test_what_cannot_be_loaded_or_saved_is_named(tmp_path, articles):
 
 
 def test_the_manuals_examples_run(script, articles, tmp_path):
+    pytest.importorskip("mpi4py")
     (tmp_path / "articles.csv").symlink_to(articles / "articles.csv")
     *alone, on_ranks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     assert "Warning" not in script("\n".join(alone)).stderr
-    script(on_ranks, ranks=2)
+    # Here mpi4py starts MPI; in the other tests of ranks Lyre does.
+    script(f"from mpi4py import MPI\n{on_ranks}", ranks=2)
     assert lyre.load(tmp_path / "together.lyre").n_components == 8
