@@ -1,7 +1,7 @@
 # What a wheel holds, or else what `cmake --install` and the .deb do.
 if(SKBUILD)
   target_link_libraries(lyre PRIVATE lyre_mpi_on_demand)
-  install(TARGETS lyre DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  install(TARGETS lyre DESTINATION _lyre_command)
   install(TARGETS lyre_python DESTINATION lyre)
   return()
 endif()
