@@ -15,7 +15,7 @@ include(cmake/Module.cmake)
 # In the order of their dependencies.
 foreach(module src/core comm sampler sampler/cpu sampler/cuda src/corpus src/generate
                src/store src/analysis src/train src/plan src/config src/run src/study src/report
-               src/search src/cli)
+               src/search src/predict src/cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${module}/CMakeLists.txt)
     add_subdirectory(${module})
   endif()

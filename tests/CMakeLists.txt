@@ -62,3 +62,8 @@ lyre_tests(library LIBRARIES lyre_library RANKS 3)
 add_subdirectory(fuzz)
 
 lyre_tests(analysis LIBRARIES lyre_report lyre_cpu)
+
+lyre_tests(predict LIBRARIES lyre_predict RANKS 3)
+add_test(NAME predict_on_a_gpu COMMAND test_predict [gpu])
+set_tests_properties(predict_on_a_gpu PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
+                                                 ENVIRONMENT ASAN_OPTIONS=detect_leaks=0:protect_shadow_gap=0)

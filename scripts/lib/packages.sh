@@ -14,6 +14,7 @@ BUILD_PACKAGES=(
   "libhwy-dev header:hwy/highway.h"
   "libcli11-dev header:CLI/CLI.hpp"
   "libfmt-dev header:fmt/format.h"
+  "libeigen3-dev header:eigen3/Eigen/Core header:Eigen/Core"
   "libicu-dev header:unicode/ubrk.h"
   "nlohmann-json3-dev header:nlohmann/json.hpp"
   "zlib1g-dev header:zlib.h"

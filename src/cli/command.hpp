@@ -45,6 +45,8 @@ struct Command {
   /// Called on every rank; returns the exit status. An exception out of Communicator::agree is said once
   /// and ends the job in good order. Any other is said by its rank, and aborts the job.
   std::function<int(Communicator&)> run;
+  /// If there are any, one of them must be named next, and runs in this one's place.
+  std::vector<Command> subcommands{};
 };
 
 }  // namespace lyre

@@ -72,12 +72,33 @@ CLI::Option* declare(CLI::App& app, const Argument& argument, std::filesystem::p
   return declare_scalar(app, argument, read)->type_name("PATH")->default_str(value->string());
 }
 
-void check_command_name(std::span<const Command> commands, std::string_view name) {
+void declare_commands(CLI::App& app, std::span<const Command> commands) {
+  app.require_subcommand(0, 1);
+  for (const Command& command : commands) {
+    CLI::App& options = *app.add_subcommand(command.name, command.summary)->group("Commands");
+    options.footer("Example:\n  " + command.example);
+    for (const Argument& argument : command.arguments) {
+      std::visit([&](auto* value) { return declare(options, argument, value); }, argument.value)
+          ->required(argument.required);
+    }
+    declare_commands(options, command.subcommands);
+  }
+}
+
+/// The command that the first words name, if they name one. Its words are added to `spelled`.
+const Command* named_command(std::span<const Command> commands, std::span<char*> words,
+                             std::string& spelled) {
+  if (words.empty() || words[0][0] == '-') return nullptr;
   std::vector<std::string_view> names;
-  for (const Command& command : commands) names.emplace_back(command.name);
-  if (name.starts_with('-') || std::ranges::count(names, name) != 0) return;
-  throw InputError(fmt::format("unknown command '{}'; did you mean {}? See lyre --help.", name,
-                               config::nearest_spelling(name, names)));
+  for (const Command& command : commands) {
+    names.emplace_back(command.name);
+    if (command.name != words[0]) continue;
+    spelled += " " + command.name;
+    return command.subcommands.empty() ? &command
+                                       : named_command(command.subcommands, words.subspan(1), spelled);
+  }
+  throw InputError(fmt::format("unknown command '{}'; did you mean {}? See {} --help.", words[0],
+                               config::nearest_spelling(words[0], names), spelled));
 }
 
 }  // namespace
@@ -88,17 +109,10 @@ Request parse_command_line(std::span<const Command> commands, int argc, char** a
   app.footer(
       "Example:\n  lyre generate --sample --output sample\n  lyre train sample/config.yaml\n\n"
       "'lyre COMMAND --help' describes a command. Each also runs under mpirun or srun.");
-  app.require_subcommand(0, 1);
-  for (const Command& command : commands) {
-    CLI::App& options = *app.add_subcommand(command.name, command.summary)->group("Commands");
-    options.footer("Example:\n  " + command.example);
-    for (const Argument& argument : command.arguments) {
-      std::visit([&](auto* value) { return declare(options, argument, value); }, argument.value)
-          ->required(argument.required);
-    }
-  }
+  declare_commands(app, commands);
 
-  if (argc > 1) check_command_name(commands, argv[1]);
+  std::string spelled = "lyre";
+  const Command* const command = named_command(commands, std::span(argv, argc).subspan(1), spelled);
   try {
     app.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
@@ -106,12 +120,9 @@ Request parse_command_line(std::span<const Command> commands, int argc, char** a
   } catch (const CLI::CallForVersion& version) {
     return {.text = version.what()};
   } catch (const CLI::ParseError& error) {
-    const std::string name = app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
-    throw InputError(fmt::format("{}. See lyre {}--help.", error.what(), name));
+    throw InputError(fmt::format("{}. See {} --help.", error.what(), spelled));
   }
-  for (const Command& command : commands) {
-    if (app.got_subcommand(command.name)) return {.command = &command, .text = {}};
-  }
+  if (command != nullptr) return {.command = command, .text = {}};
   throw InputError("name a command.\n\n" + app.help());
 }
 

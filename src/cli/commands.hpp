@@ -19,13 +19,14 @@ Command evaluate_command();
 Command sweep_command();
 Command report_command();
 Command search_command();
+Command predict_command();
 
 /// In the order of `lyre --help`.
 inline std::vector<Command> all_commands() {
   return {
-      train_command(),    topics_command(), infer_command(),  evaluate_command(),
-      sweep_command(),    report_command(), search_command(), export_command(),
-      generate_command(), import_command(), plan_command(),   compare_command(),
+      train_command(),  topics_command(), infer_command(),   evaluate_command(), sweep_command(),
+      report_command(), search_command(), predict_command(), export_command(),   generate_command(),
+      import_command(), plan_command(),   compare_command(),
   };
 }
 

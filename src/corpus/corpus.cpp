@@ -35,6 +35,7 @@ void count_words(Communicator& world, const Batches& batches, const std::string&
 /// The batches' words are those of corpus.vocabulary by now.
 void finish_corpus(Communicator& world, Source& source, Intake intake, Corpus& corpus) {
   corpus.documents = intake.documents;
+  corpus.text_columns = source.text_columns;
   corpus.metadata_names = source.metadata_names;
   count_words(world, intake.batches, source.name, corpus);
   distribute(world, std::move(intake.batches), source.format->matrix(), source.name, corpus);

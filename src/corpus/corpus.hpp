@@ -18,7 +18,8 @@ class Communicator;
 /// One rank's part of a corpus, and what every rank knows of the whole.
 struct Corpus {
   Shard shard;
-  StringTable document_ids;  ///< Of the shard's documents, as the outputs name them.
+  StringTable document_ids;               ///< Of the shard's documents, as the outputs name them.
+  std::vector<std::string> text_columns;  ///< Of a table, as stated or guessed.
   std::vector<std::string> metadata_names;
   StringTable metadata;  ///< For each of the shard's documents, a value for each name.
 

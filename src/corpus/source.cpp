@@ -186,6 +186,7 @@ void open_text(Source& source, std::unique_ptr<ByteSource> bytes, bool is_collec
     if (source.format->open != nullptr) {
       const Parser parser = source.format->open(head.text, source);
       source.notes.insert(source.notes.end(), parser.notes.begin(), parser.notes.end());
+      source.text_columns = parser.text_columns;
       if (!parser.text_columns.empty() && source.files.size() > 1)
         source.options.text_column = parser.text_columns;
     }

@@ -28,6 +28,7 @@ struct Source {
   std::optional<StringTable> vocabulary;
   std::filesystem::path vocabulary_path;
   std::optional<StringTable> document_names;  ///< From a file of their own.
+  std::vector<std::string> text_columns;
   std::vector<std::string> metadata_names;
   Preparation preparation;
   bool finds_phrases = false;

@@ -119,7 +119,10 @@ void ModelWriter::commit() {
   file_.commit();
 }
 
-ModelFile::ModelFile(const std::filesystem::path& path) : file_(path, kModelKind, kEssentialSections) {
+ModelFile::ModelFile(const std::filesystem::path& path) : ModelFile(path, kModelKind) {}
+
+ModelFile::ModelFile(const std::filesystem::path& path, FileKind kind)
+    : file_(path, kind, kEssentialSections) {
   file_.verify();
   const auto type = file_.read<std::string>("type");
   const bool is_plsi = type == type_name(ModelType::kPlsi);

@@ -70,7 +70,10 @@ class ModelWriter {
 class ModelFile {
  public:
   explicit ModelFile(const std::filesystem::path& path);
+  /// From another kind of file that has a model's sections among its own.
+  ModelFile(const std::filesystem::path& path, FileKind kind);
 
+  [[nodiscard]] const SectionReader& sections() const { return file_; }
   [[nodiscard]] const ModelSummary& summary() const { return summary_; }
   [[nodiscard]] const StringTable& vocabulary() const { return vocabulary_; }
   /// Each word's tokens in the training corpus.

@@ -113,6 +113,14 @@ void SectionWriter::add_strings(const std::string& name, const StringTable& stri
   add<std::uint64_t>(name + ".offsets", strings.offsets);
 }
 
+void SectionWriter::add_all(const SectionReader& other) {
+  for (const auto& [name, section] : other.sections_) {
+    const std::size_t copy =
+        reserve({.name = name, .type = section.type, .essential = section.essential, .count = section.count});
+    other.read_pieces(section, [&](std::span<const std::byte> piece) { append_bytes(copy, piece); });
+  }
+}
+
 std::uint32_t SectionWriter::commit() {
   std::vector<StoredSection> table;
   for (const Section& section : sections_) {
@@ -177,17 +185,21 @@ StringTable SectionReader::read_strings(const std::string& name) const {
 }
 
 void SectionReader::verify() const {
+  for (const auto& [name, section] : sections_) read_pieces(section, [](std::span<const std::byte>) {});
+}
+
+void SectionReader::read_pieces(const Section& section,
+                                const std::function<void(std::span<const std::byte>)>& take) const {
   constexpr std::size_t kPieceBytes = std::size_t{1} << 18U;
   std::vector<std::byte> piece;
-  for (const auto& [name, section] : sections_) {
-    std::uint32_t found = 0;
-    for (std::uint64_t done = 0; done < section.bytes(); done += piece.size()) {
-      piece.resize(std::min<std::uint64_t>(kPieceBytes, section.bytes() - done));
-      file_.read_at(section.offset + done, piece);
-      found = crc(piece, found);
-    }
-    compare_checksum(section, found);
+  std::uint32_t found = 0;
+  for (std::uint64_t done = 0; done < section.bytes(); done += piece.size()) {
+    piece.resize(std::min<std::uint64_t>(kPieceBytes, section.bytes() - done));
+    file_.read_at(section.offset + done, piece);
+    found = crc(piece, found);
+    take(piece);
   }
+  compare_checksum(section, found);
 }
 
 void SectionReader::require(bool consistent, std::string_view name) const {

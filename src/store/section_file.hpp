@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -46,6 +47,8 @@ std::string section_type() {
   return {'<', std::is_floating_point_v<T> ? 'f' : integer, static_cast<char>('0' + sizeof(T))};
 }
 
+class SectionReader;
+
 class SectionWriter {
  public:
   SectionWriter(const std::filesystem::path& path, FileKind kind);
@@ -71,6 +74,8 @@ class SectionWriter {
   }
   /// As the sections NAME.text and NAME.offsets.
   void add_strings(const std::string& name, const StringTable& strings);
+  /// Every section of another file, as it is there.
+  void add_all(const SectionReader& other);
 
   /// Puts the file in place, and returns a checksum that stands for all of it.
   std::uint32_t commit();
@@ -129,6 +134,10 @@ class SectionReader {
   void require(bool consistent, std::string_view name) const;
 
  private:
+  friend class SectionWriter;
+
+  /// In little memory, and checking the checksum at the end.
+  void read_pieces(const Section& section, const std::function<void(std::span<const std::byte>)>& take) const;
   [[nodiscard]] const Section& find(const std::string& name, const std::string& type) const;
   void read_checked(const Section& section, std::span<std::byte> bytes) const;
   void compare_checksum(const Section& section, std::uint32_t found) const;
