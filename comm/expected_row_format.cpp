@@ -13,8 +13,7 @@ Bytes RowFormat<ExpectedRows>::shape(const ExpectedRows& rows, RowRange /*range*
 
 ExpectedRows RowFormat<ExpectedRows>::assemble(const Bytes& shape, std::vector<Unit> units) {
   const std::vector<std::uint32_t> topics = from_bytes<std::uint32_t>(shape);
-  if (topics.size() != 1 || topics[0] == 0 ||
-      units.size() * ExpectedRows::kTopicsInUnit % ExpectedRows::width_for(topics[0]) != 0) {
+  if (topics.size() != 1 || topics[0] == 0 || units.size() % ExpectedRows::width_for(topics[0]) != 0) {
     throw Error("rows arrived whose lengths do not match their entries");
   }
   return ExpectedRows(topics[0], std::move(units));

@@ -7,10 +7,10 @@ namespace lyre {
 
 template <>
 struct RowFormat<ExpectedRows> {
-  using Unit = ExpectedRows::Unit;
+  using Unit = float;
 
   static std::span<const Unit> units(const ExpectedRows& rows, RowRange range) {
-    return rows.units(range.first, range.last);
+    return rows.floats(range.first, range.last);
   }
   /// Only the number of topics.
   static Bytes shape(const ExpectedRows& rows, RowRange range);

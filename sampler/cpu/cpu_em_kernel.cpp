@@ -99,7 +99,8 @@ class CpuEmKernel final : public EmKernel {
         visit(line, FactorLine{.width = width_,
                                .own = &own[lines.rows[line] * width_],
                                .others = others.data(),
-                               .cells = lines.line(line)});
+                               .cells = lines.line(line),
+                               .cells_after = lines.cells.size() - lines.offsets[line + 1]});
       }
     }
   }

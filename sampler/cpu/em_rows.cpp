@@ -18,7 +18,7 @@ namespace lyre::cpu::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
-using Floats = hn::CappedTag<float, HWY_HAVE_SCALABLE ? 4 : ExpectedRows::kTopicsInUnit>;
+using Floats = hn::CappedTag<float, HWY_HAVE_SCALABLE ? 4 : ExpectedRows::kTopicsInVector>;
 constexpr std::size_t kLanes = hn::MaxLanes(Floats());
 
 /// Cells are worked on this many at a time, which share the loads of the line's own row and of its sums.
@@ -27,7 +27,7 @@ constexpr std::size_t kCellsAtOnce = 4;
 constexpr std::size_t kCellsInSum = 512;
 constexpr std::size_t kCellsAhead = 8;
 
-HWY_INLINE auto load(const float* from) { return hn::Load(Floats(), from); }
+HWY_INLINE auto load(const float* from) { return hn::LoadU(Floats(), from); }
 HWY_INLINE auto all(float value) { return hn::Set(Floats(), value); }
 template <typename Vector>
 HWY_INLINE float lane_sum(Vector vector) {
@@ -49,15 +49,16 @@ HWY_INLINE CellGroup weigh_cells(const FactorLine& line, std::size_t first) {
   for (std::size_t cell = 0; cell < kCellsAtOnce; ++cell) {
     group.rows[cell] = row_of(first + cell);
     group.tokens[cell] = first + cell < line.cells.size() ? line.cells[first + cell].tokens : 0;
-    ahead[cell] = row_of(first + cell + kCellsAhead);
+    const std::size_t next = std::min(first + cell + kCellsAhead, line.cells.size() + line.cells_after - 1);
+    ahead[cell] = line.others + ((line.cells.data() + next)->other * line.width);
   }
   auto sum0 = all(0);
   auto sum1 = sum0;
   auto sum2 = sum0;
   auto sum3 = sum0;
-  for (std::size_t unit = 0; unit < line.width; unit += ExpectedRows::kTopicsInUnit) {
+  for (std::size_t unit = 0; unit < line.width; unit += ExpectedRows::kTopicsInVector) {
     for (const float* row : ahead) __builtin_prefetch(row + unit);
-    for (std::size_t at = unit; at < unit + ExpectedRows::kTopicsInUnit; at += kLanes) {
+    for (std::size_t at = unit; at < unit + ExpectedRows::kTopicsInVector; at += kLanes) {
       const auto own = load(line.own + at);
       sum0 = MulAdd(own, load(group.rows[0] + at), sum0);
       sum1 = MulAdd(own, load(group.rows[1] + at), sum1);
@@ -92,7 +93,7 @@ void factors_of_row(const FactorRule& rule, std::size_t width, const float* toke
   for (std::size_t at = 0; at < width; at += kLanes) {
     auto factor = Add(load(tokens + at), all(kEmFloor));
     if (rule.exponent != 1) factor = hn::Exp(Floats(), Mul(all(rule.exponent), hn::Log(Floats(), factor)));
-    factor = Mul(factor, hn::LoadU(Floats(), rule.scales + at));
+    factor = Mul(factor, load(rule.scales + at));
     hn::Store(factor, Floats(), factors + at);
     sum = Add(sum, factor);
   }
@@ -111,7 +112,7 @@ void expect_line(const FactorLine& given, float* scratch, float* sums) {
       credit_cells(weigh_cells(line, cell), line.width, scratch);
     }
     for (std::size_t at = 0; at < line.width; at += kLanes) {
-      hn::Store(MulAdd(load(line.own + at), load(scratch + at), load(sums + at)), Floats(), sums + at);
+      hn::StoreU(MulAdd(load(line.own + at), load(scratch + at), load(sums + at)), Floats(), sums + at);
       hn::Store(all(0), Floats(), scratch + at);
     }
   }

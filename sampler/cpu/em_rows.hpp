@@ -6,6 +6,7 @@
 #include "sampler/matrix_cell.hpp"
 
 // EM's vector code, for one row at a time. Rows are laid out as in ExpectedRows, and are `width` floats long.
+// Factors and scratch start on a cache line.
 
 namespace lyre::cpu {
 
@@ -25,6 +26,7 @@ struct FactorLine {
   const float* own = nullptr;     ///< Its own factors.
   const float* others = nullptr;  ///< The rows that the cells name.
   std::span<const MatrixCell> cells;
+  std::size_t cells_after = 0;  ///< Of later lines, whose rows may be prefetched.
 };
 
 /// Adds the tokens of the line that are expected in each topic to `sums`. `scratch` is a row of zeros, before

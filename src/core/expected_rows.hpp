@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -13,27 +12,24 @@ namespace lyre {
 
 /// Rows with a float for every topic: the tokens that PLSI expects there, of some words or documents.
 ///
-/// A row is padded with zeros to whole cache lines. The layout is the same in memory, on the wire and on a
-/// GPU. Like CountRows they are move-only.
+/// A row is padded with zeros to a multiple of the widest vector. The layout is the same in memory, on the
+/// wire and on a GPU. Like CountRows they are move-only.
 class ExpectedRows {
  public:
-  static constexpr std::size_t kTopicsInUnit = 16;
-  struct alignas(kTopicsInUnit * sizeof(float)) Unit {
-    std::array<float, kTopicsInUnit> values{};
-  };
+  static constexpr std::size_t kTopicsInVector = 16;
   /// EM takes most cells towards zero, never to it. A finished model leaves out those with fewer tokens.
   static constexpr float kLeastEntry = 1e-6F;
 
   /// The floats in a row.
   static constexpr std::size_t width_for(std::size_t topics) {
-    return (topics + kTopicsInUnit - 1) / kTopicsInUnit * kTopicsInUnit;
+    return (topics + kTopicsInVector - 1) / kTopicsInVector * kTopicsInVector;
   }
 
   /// Adopts whole rows.
-  explicit ExpectedRows(std::uint32_t topics, std::vector<Unit> units = {})
-      : topics_(topics), units_(std::move(units)) {}
+  explicit ExpectedRows(std::uint32_t topics, std::vector<float> floats = {})
+      : topics_(topics), floats_(std::move(floats)) {}
   static ExpectedRows zeros(std::uint32_t topics, std::size_t rows) {
-    return ExpectedRows(topics, std::vector<Unit>(rows * width_for(topics) / kTopicsInUnit));
+    return ExpectedRows(topics, std::vector<float>(rows * width_for(topics)));
   }
 
   ExpectedRows(ExpectedRows&&) noexcept = default;
@@ -41,23 +37,17 @@ class ExpectedRows {
   ExpectedRows(const ExpectedRows&) = delete;
   ExpectedRows& operator=(const ExpectedRows&) = delete;
   ~ExpectedRows() = default;
-  [[nodiscard]] ExpectedRows clone() const { return ExpectedRows(topics_, units_); }
+  [[nodiscard]] ExpectedRows clone() const { return ExpectedRows(topics_, floats_); }
 
   [[nodiscard]] std::uint32_t topics() const { return topics_; }
   [[nodiscard]] std::size_t width() const { return width_for(topics_); }
-  [[nodiscard]] std::size_t rows() const { return units_.size() * kTopicsInUnit / width(); }
+  [[nodiscard]] std::size_t rows() const { return floats_.size() / width(); }
 
-  /// Of rows [first, last).
-  [[nodiscard]] std::span<const Unit> units(std::size_t first, std::size_t last) const {
-    const std::size_t in_row = width() / kTopicsInUnit;
-    return std::span(units_).subspan(first * in_row, (last - first) * in_row);
-  }
-  /// All the rows, with their padding.
-  [[nodiscard]] std::span<float> floats() {
-    return {reinterpret_cast<float*>(units_.data()), units_.size() * kTopicsInUnit};
-  }
-  [[nodiscard]] std::span<const float> floats() const {
-    return {reinterpret_cast<const float*>(units_.data()), units_.size() * kTopicsInUnit};
+  /// All the rows, or rows [first, last), with their padding.
+  [[nodiscard]] std::span<float> floats() { return floats_; }
+  [[nodiscard]] std::span<const float> floats() const { return floats_; }
+  [[nodiscard]] std::span<const float> floats(std::size_t first, std::size_t last) const {
+    return floats().subspan(first * width(), (last - first) * width());
   }
   [[nodiscard]] std::span<float> row(std::size_t row) { return floats().subspan(row * width(), topics_); }
   [[nodiscard]] std::span<const float> row(std::size_t row) const {
@@ -79,11 +69,11 @@ class ExpectedRows {
     return entries;
   }
 
-  void reserve(std::size_t rows) { units_.reserve(rows * width() / kTopicsInUnit); }
+  void reserve(std::size_t rows) { floats_.reserve(rows * width()); }
   /// Copies rows [first, last) of `source` to the end.
   void append(const ExpectedRows& source, std::size_t first, std::size_t last) {
-    const std::span<const Unit> more = source.units(first, last);
-    units_.insert(units_.end(), more.begin(), more.end());
+    const std::span<const float> more = source.floats(first, last);
+    floats_.insert(floats_.end(), more.begin(), more.end());
   }
   void add_row(std::size_t index, const ExpectedRows& source, std::size_t source_index) {
     const std::span<float> sums = row(index);
@@ -91,11 +81,11 @@ class ExpectedRows {
     for (std::size_t topic = 0; topic < sums.size(); ++topic) sums[topic] += addends[topic];
   }
   /// Drops the rows and keeps the memory.
-  void clear() { units_.clear(); }
+  void clear() { floats_.clear(); }
 
  private:
   std::uint32_t topics_;
-  std::vector<Unit> units_;
+  std::vector<float> floats_;
 };
 
 /// Gives a row for each of the words that it is asked for.

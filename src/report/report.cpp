@@ -127,6 +127,8 @@ class PageVocabulary {
       std::iota(order.begin(), order.end(), 0);
       std::ranges::stable_sort(order, std::greater(), [&](std::size_t at) { return row.weights[at]; });
       order.resize(std::min(order.size(), kTopicsOfSearchedWord));
+      // The page would show these as no tokens.
+      while (order.size() > 1 && row.weights[order.back()] < 0.5F) order.pop_back();
       Json& entry = words.emplace_back(Json::array({model_->vocabulary[word], brief(weights_[word], 10)}));
       for (const std::size_t at : order)
         entry.insert(entry.end(), {row.topics[at], brief(row.weights[at], 7)});
