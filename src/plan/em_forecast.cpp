@@ -22,10 +22,10 @@ RowLoad row_load(const TrainOptions& options, double ranks, double words, double
   const double owned = words / ranks;
   if (ranks == 1) return {.held = words, .batch = words / options.slices};
   if (options.schedule == ScheduleKind::kRtt) {
-    // Old and new rows travel together, but for the last step. A slice arrives while another leaves.
+    // Old and new rows travel together, but for the last step, and a slice arrives while its like leaves.
     const double batch = owned / options.slices;
     return {.held = owned + batch,
-            .passing = owned + (2 * batch),
+            .passing = (4 * owned) + (3 * batch),
             .batch = batch,
             .sent = ((2 * ranks) - 1) * words};
   }
