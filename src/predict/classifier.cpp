@@ -10,8 +10,8 @@
 namespace lyre::predict {
 namespace {
 
-/// A fold's accuracy settles long before its objective.
-constexpr double kFoldTolerance = 0.01;
+/// The hinge's objective settles long after its held-out scores.
+constexpr double kHingeFoldTolerance = 0.01;
 /// Lambda starts at 1 / (cost rows), and the cost rises while the held-out log loss falls by kLeastLossGain.
 constexpr double kFirstHingeCost = 0.25;
 constexpr double kFirstLogisticCost = 1;
@@ -63,7 +63,7 @@ class CrossValidation {
 
   /// Each fold starts from its own weights for the last problem.
   Validation run(LinearProblem problem) {
-    problem.tolerance = std::max(problem.tolerance, kFoldTolerance);
+    if (problem.loss == Loss::kHinge) problem.tolerance = std::max(problem.tolerance, kHingeFoldTolerance);
     Validation result{.lambda = problem.lambda};
     scores_.clear();
     truths_.clear();
@@ -148,9 +148,8 @@ Validation choose_lambda(CrossValidation folds, LinearProblem problem, std::opti
     Validation found = folds.run(problem);
     progress.note(fmt::format("lambda {:.3g}: held-out accuracy {:.4f}, log loss {:.4f}", found.lambda,
                               found.accuracy, found.log_loss));
-    const bool gained = trial == 0 || found.log_loss < (1 - kLeastLossGain) * best.log_loss;
-    if (gained || found.accuracy > best.accuracy) best = std::move(found);
-    if (!gained) break;
+    if (trial > 0 && found.log_loss >= (1 - kLeastLossGain) * best.log_loss) break;
+    best = std::move(found);
   }
   return best;
 }

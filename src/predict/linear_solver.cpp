@@ -1,6 +1,7 @@
 #include "predict/linear_solver.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "predict/bundle.hpp"
 
@@ -20,6 +21,18 @@ void interleave(const std::vector<const float*>& vectors, std::size_t width, int
     for (std::size_t vector = 0; vector < stride; ++vector) {
       out[(at * stride) + vector] = vector < vectors.size() ? vectors[vector][at] : 0;
     }
+  }
+}
+
+template <typename Real>
+void add_stored(std::byte* sums, const std::byte* addends, std::size_t count) {
+  for (std::size_t at = 0; at < count * sizeof(Real); at += sizeof(Real)) {
+    Real sum;
+    Real addend;
+    std::memcpy(&sum, sums + at, sizeof(Real));
+    std::memcpy(&addend, addends + at, sizeof(Real));
+    sum += addend;
+    std::memcpy(sums + at, &sum, sizeof(Real));
   }
 }
 
@@ -69,12 +82,19 @@ class Lockstep {
     products_.evaluate(problem_.loss, positives, weights_, losses_, gradients_);
   }
 
+  /// The losses, and then the gradients, which are most of the traffic and so stay in single precision.
   void add_up_ranks() {
-    message_.assign(gradients_.begin(), gradients_.end());
-    message_.insert(message_.end(), losses_.begin(), losses_.end());
-    world_.allreduce(message_);
-    std::copy_n(message_.data(), gradients_.size(), gradients_.begin());
-    std::copy_n(message_.data() + gradients_.size(), losses_.size(), losses_.begin());
+    const std::span losses = std::as_writable_bytes(std::span(losses_));
+    const std::span gradients = std::as_writable_bytes(std::span(gradients_));
+    message_.assign(losses.begin(), losses.end());
+    message_.insert(message_.end(), gradients.begin(), gradients.end());
+    message_ = world_.allreduce_with(std::move(message_), [&](Bytes sum, const Bytes& other) {
+      add_stored<double>(sum.data(), other.data(), losses_.size());
+      add_stored<float>(&sum[losses.size()], &other[losses.size()], gradients_.size());
+      return sum;
+    });
+    std::memcpy(losses.data(), message_.data(), losses.size());
+    std::memcpy(gradients.data(), &message_[losses.size()], gradients.size());
   }
 
   Communicator& world_;
@@ -85,7 +105,7 @@ class Lockstep {
   std::vector<float> weights_;
   std::vector<float> gradients_;
   std::vector<double> losses_;
-  std::vector<double> message_;
+  Bytes message_;
 };
 
 }  // namespace

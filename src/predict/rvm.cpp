@@ -26,6 +26,11 @@ constexpr double kLeastEvidence = 1e-3;
 constexpr double kMostSignalToNoise = 1e8;
 /// A sum of squares that has shrunk to this share is rounding error.
 constexpr double kRoundingShare = 1e-12;
+/// An unused topic's proportion barely moves, and then with the document's length. A huge weight could fit
+/// that, and would be wildly wrong for the first document to use the topic. So a feature must vary as much as
+/// if one row had a tenth of it, or failing that a tenth as much as the average feature.
+constexpr double kLeastScatter = 0.01;
+constexpr double kLeastShareOfMeanScatter = 0.1;
 constexpr std::size_t kMovesForEachMember = 20;
 constexpr std::size_t kMostRounds = 1000;
 
@@ -115,7 +120,13 @@ RelevanceVectorMachine::RelevanceVectorMachine(const Moments& moments, int threa
       // With a feature for nearly every row, the evidence would favour no noise at all.
       capacity_(std::min(moments.features, static_cast<std::size_t>(moments.rows() - 1) / 2)),
       factor_(make_cpu_factor(capacity_, threads)),
-      variances_(moments.features) {}
+      variances_(moments.features) {
+  double scatters = 0;
+  for (std::size_t feature = 0; feature < moments.features; ++feature)
+    scatters += moments.scatter(feature, feature);
+  least_scatter_ =
+      std::min(kLeastScatter, kLeastShareOfMeanScatter * scatters / static_cast<double>(moments.features));
+}
 
 Regression RelevanceVectorMachine::fit(double price) {
   price_ = price;
@@ -180,7 +191,8 @@ bool RelevanceVectorMachine::improve(const Projection& projection, bool in_basis
   const double residual = projection.product(moments_, target, target);
   std::vector<Move> block;
   for (std::size_t feature = 0; feature < moments_.features; ++feature) {
-    if ((variances_[feature] > 0) != in_basis) continue;
+    if ((variances_[feature] > 0) != in_basis || moments_.scatter(feature, feature) < least_scatter_)
+      continue;
     const Move move = best_move(feature, projection.product(moments_, feature, feature),
                                 projection.product(moments_, feature, target), residual);
     if (in_basis || move.gain > kLeastEvidence) block.push_back(move);

@@ -89,6 +89,7 @@ class RelevanceVectorMachine {
   std::unique_ptr<Factor<double>> factor_;
   std::vector<std::uint32_t> basis_;  ///< In the order of the factor.
   std::vector<double> variances_;     ///< For every feature.
+  double least_scatter_ = 0;
   double price_ = 0;
 };
 

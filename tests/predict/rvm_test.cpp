@@ -203,6 +203,16 @@ TEST_CASE("the machine copes with awkward rows") {
     CHECK(found.basis.empty());
     CHECK(found.noise > 0);
   }
+  SECTION("a feature that follows the target faintly, until one row has much of it") {
+    PlantedRows rows(200, 20, planted, 0.1);
+    for (std::size_t row = 0; row < 200; ++row) {
+      rows.features[(row * 20) + 19] = static_cast<float>(1e-3 + (1e-4 * rows.targets[row]));
+    }
+    rows.features[19] = 0.5;
+    const RegressionFit fit = rows.fit(alone);
+    check_planted(fit.regression, planted);
+    CHECK(fit.error == Approx(0.1).epsilon(0.15));
+  }
   SECTION("a feature given twice") {
     PlantedRows rows(200, 20, planted, 0.1);
     for (std::size_t row = 0; row < 200; ++row)
