@@ -146,8 +146,8 @@ double peak_memory(const CorpusProfile& corpus, const Layout& job, const ModelOp
 
   // The peak is in one of three moments. Counting the table takes the starting topics, and them sorted.
   const double topics_copy = (sizeof(Topic) * tokens) + (kRowOffsetBytes * vocabulary);
-  // Among several ranks, a slice arrives, meets this shard's counts, is summed and leaves.
-  const double slice_copies = job.ranks > 1 ? 5 : 1;
+  // Among several ranks, a slice arrives, meets this shard's counts and is summed.
+  const double slice_copies = job.ranks > 1 ? 3 : 1;
   const double counting = (sizeof(Topic) * tokens) + topics_copy +
                           (slice_copies * stored_bytes(job.whole, job.whole.rows) / job.ranks);
   const double sampling = load.bytes + kernel.while_sampling;

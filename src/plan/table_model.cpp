@@ -12,12 +12,14 @@ namespace {
 
 /// How one sweep changes a word's independent draws. Measured on Wikipedia text; see bench/check_plan.py.
 struct SweepEffect {
+  double at_start;       ///< Draws before it, for each token (uniform start) or document that has the word.
   double kept;           ///< The share that is left.
   double kept_unseen;    ///< How much more is left if no token sees the others move.
   double changed_draws;  ///< Draws in a shard's differences, for each of its own at the start.
 };
-constexpr SweepEffect kFromUniformStart{.kept = 0.32, .kept_unseen = 0.22, .changed_draws = 1.35};
-constexpr SweepEffect kFromDocumentStart{.kept = 0.5, .kept_unseen = 0.25, .changed_draws = 1.3};
+constexpr SweepEffect kFromUniformStart{
+    .at_start = 1, .kept = 0.32, .kept_unseen = 0.22, .changed_draws = 1.35};
+constexpr SweepEffect kFromAnchors{.at_start = 0.73, .kept = 0.58, .kept_unseen = 0.07, .changed_draws = 2.5};
 
 double chance_of_use(const WordClass& like, double share) { return 1 - std::pow(1 - share, like.documents); }
 
@@ -50,8 +52,8 @@ TableModel::TableModel(const CorpusProfile& corpus, const ModelOptions& model, I
 }
 
 double TableModel::draws(const WordClass& like, double share, double progress) const {
-  const SweepEffect& effect = uniform_start_ ? kFromUniformStart : kFromDocumentStart;
-  const double start = uniform_start_ ? like.tokens : like.documents;
+  const SweepEffect& effect = uniform_start_ ? kFromUniformStart : kFromAnchors;
+  const double start = 1 + (((uniform_start_ ? like.tokens : like.documents) - 1) * effect.at_start);
   // A token that draws on the prior follows nobody.
   const double following = like.tokens / (like.tokens + prior_tokens_);
   const double lost = progress * following * (1 - effect.kept - (effect.kept_unseen * unseen_));
@@ -87,7 +89,7 @@ TableSize TableModel::rows_used_by(double share, double progress) const {
 }
 
 TableSize TableModel::changes(double share) const {
-  const SweepEffect& effect = uniform_start_ ? kFromUniformStart : kFromDocumentStart;
+  const SweepEffect& effect = uniform_start_ ? kFromUniformStart : kFromAnchors;
   return sum_over_words(*corpus_, [&](const WordClass& like) {
     const double cells = cells_hit(effect.changed_draws * draws(like, share, 0));
     return TableSize{chance_of_use(like, share), cells, row_bytes(cells, cells)};
