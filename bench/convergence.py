@@ -43,9 +43,9 @@ def parse_arguments() -> argparse.Namespace:
 
 def lyre_curve(trial: Trial, run: LyreRun, level: float, iterations: int) -> list[Point]:
     """Stops and resumes, which gives the same chain as an unbroken run."""
-    step = max(1, iterations // 10)
+    step = max(1, iterations // 20)
     points: list[Point] = []
-    for iteration in range(2 * step, 3 * iterations + 1, step):
+    for iteration in range(step, 3 * iterations + 1, step):
         points.append(trial.point(iteration, run.train(iteration).seconds(), run.counts()))
         if points[-1].perplexity <= level:
             break
