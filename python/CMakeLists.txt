@@ -12,7 +12,7 @@ target_link_libraries(lyre_python PRIVATE lyre_mpi_on_demand lyre_embed lyre_sea
 
 # With this folder on PYTHONPATH, the package is imported from the build tree.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/lyre)
-set_target_properties(lyre_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
+set_target_properties(lyre_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} UNITY_BUILD OFF)
 file(MAKE_DIRECTORY ${package})
 file(GLOB modules RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/lyre CONFIGURE_DEPENDS lyre/*.py)
 foreach(module IN LISTS modules)

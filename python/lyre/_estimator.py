@@ -141,8 +141,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def _train(
         self, X: Any, vocabulary: Vocabulary | None, output: str | os.PathLike[str] | None, overwrite: bool
     ) -> Documents:
-        job = _job.world() if self.distributed else _job.ALONE
-        _job.require_main_thread(job)
+        job = _job.for_training(self.distributed)
         before = dict(self.__dict__)
         try:
             with _job.agreed(job):

@@ -37,12 +37,15 @@ def world() -> World:
     return ALONE if is_worker() else World(*_native.join_job())
 
 
-def require_main_thread(job: World) -> None:
+def for_training(distributed: bool) -> World:
+    otherwise = "To train on this process alone, set distributed=False."
+    try:
+        job = world() if distributed else ALONE
+    except _native.InputError as error:
+        raise _native.InputError(f"{error}. {otherwise}") from None
     if job.size > 1 and threading.current_thread() is not threading.main_thread():
-        raise _native.InputError(
-            "the ranks train together from their main threads only; to train on this rank alone, set "
-            "distributed=False"
-        )
+        raise _native.InputError(f"the ranks train together from their main threads only. {otherwise}")
+    return job
 
 
 @contextmanager

@@ -70,6 +70,8 @@ install_packages() {
 # use_python NAME[==VERSION]...
 # Sets PYTHON to one that has these packages: the system's, or else that of a private environment.
 use_python() {
+  # Modules are compiled as they are first used, which is far quicker than compiling them all.
+  unset PYTHONDONTWRITEBYTECODE
   local check='import sys, importlib.metadata as m
 for name, _, wanted in (argument.partition("==") for argument in sys.argv[1:]):
     assert m.version(name).startswith(wanted)'
@@ -81,5 +83,5 @@ for name, _, wanted in (argument.partition("==") for argument in sys.argv[1:]):
   done
   install_packages "python3-venv module:ensurepip"
   [[ -x build-python/bin/pip ]] || python3 -m venv build-python
-  "$PYTHON" -m pip install --quiet --disable-pip-version-check "$@"
+  "$PYTHON" -m pip install --quiet --disable-pip-version-check --no-compile "$@"
 }

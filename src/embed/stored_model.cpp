@@ -74,7 +74,7 @@ KnownTokens StoredModel::infer(SharedDocuments documents, const ApplyControls& c
   return for_each_piece(std::move(documents), controls, [&](DocumentRange range, int threads) {
     infer_topics(model_.weights, range, threads, [&](std::size_t document, std::span<const float> tokens) {
       const auto row = shares.subspan((range.shard->first_document + document) * alpha.size(), alpha.size());
-      std::ranges::transform(tokens, alpha, row.begin(), std::plus<double>());
+      std::ranges::transform(tokens, alpha, row.begin(), std::plus<>());
       const double sum = std::accumulate(row.begin(), row.end(), 0.0);
       for (double& share : row) share /= sum;
     });

@@ -30,7 +30,7 @@ namespace {
 
 /// finish(the operation) gives the result.
 template <typename Started, typename Finish>
-Pending pending(Started started, Finish finish) {
+Pending pending(Started started, const Finish& finish) {
   const auto shared = std::make_shared<Started>(std::move(started));
   return Pending(std::make_unique<Pending::Operation>(
       Pending::Operation{[shared, finish] { return finish(std::move(*shared)); }}));

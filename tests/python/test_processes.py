@@ -5,6 +5,7 @@ import os
 import signal
 import tempfile
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -50,6 +51,16 @@ def test_another_thread_runs_during_fit_and_ctrl_c_ends_it(themed, tmp_path, mon
     assert list(model.trace_["iteration"]) == [stopped_at + 1, stopped_at + 2]
 
 
+def test_threads_may_fit_at_once(themed):
+    def fit(_):
+        return (
+            lyre.LDA(3, max_iter=20, n_jobs=1, device="cpu", random_state=0).fit_transform(themed[0]).tolist()
+        )
+
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(fit, range(3))) == [fit(0)] * 3
+
+
 def test_progress_is_shown_to_a_terminal_or_on_request(themed, capfd, monkeypatch):
     class Terminal(io.StringIO):
         def isatty(self):
@@ -82,6 +93,7 @@ def test_ranks_train_one_model_on_their_own_shards(script):
         f"""{PREAMBLE}
 rank, size = lyre.world()
 from mpi4py import MPI
+import concurrent.futures
 import joblib
 
 def refusal(model, X):
@@ -101,6 +113,8 @@ assert np.array_equal(*MPI.COMM_WORLD.allgather(lyre.PLSI(3, max_iter=5).fit(own
 assert "NaN" in refusal(small(), own * (np.nan if rank == 1 else 1))
 assert "topics: 3" in refusal(small(n_components=2 + rank), own)
 assert "same vocabulary" in refusal(small(), own[:, rank:])
+with concurrent.futures.ThreadPoolExecutor() as pool:
+    assert "distributed=False" in pool.submit(refusal, small(), own).result()
 assert small().fit(own[: 40 * rank]).n_iter_ == 10
 assert set(small().fit([["a", "b"], [f"only{{rank}}"]]).words_) == {{"a", "b", "only0", "only1"}}
 if rank == 0:
