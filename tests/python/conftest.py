@@ -16,8 +16,6 @@ if any(BUILT.glob("lyre/_native*.so")):
     sys.path.insert(0, str(BUILT))
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(BUILT), os.environ.get("PYTHONPATH")]))
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
-# Without this, scikit-learn skips one of its checks.
-os.environ["SCIPY_ARRAY_API"] = "1"
 
 THEMES = [
     ["apple", "pear", "plum", "grape", "melon", "lemon"],

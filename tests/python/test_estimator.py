@@ -39,7 +39,8 @@ def counted(themed):
 # The checks train on random fractions, which are rounded.
 @pytest.mark.filterwarnings("ignore:X has fractions", "ignore:most of the tokens")
 @parametrize_with_checks([lyre.LDA(max_iter=5, n_jobs=1), lyre.PLSI(max_iter=5, n_jobs=1)])
-def test_scikit_learns_checks_pass(estimator, check):
+def test_scikit_learns_checks_pass(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # Or one of them is skipped.
     check(estimator)
 
 

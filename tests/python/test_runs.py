@@ -2,6 +2,7 @@
 
 import csv
 import json
+import pickle
 import re
 
 import numpy as np
@@ -74,6 +75,13 @@ def test_a_run_of_plsi_loads_as_plsi_and_can_be_searched(command, articles):
 def test_a_run_of_the_first_format_loads():
     model = lyre.load(ROOT / "tests/formats/run-v1")
     assert list(model.words_) == (ROOT / "tests/formats/run-v1/vocab.txt").read_text().splitlines()
+
+
+@pytest.mark.skipif(np.__version__ < "2", reason="NumPy 2 wrote the pickle's arrays")
+def test_a_pickle_of_the_first_release_loads():
+    model = pickle.loads((ROOT / "tests/formats/estimator-v1.pickle").read_bytes())
+    assert sorted(map(sorted, model.top_words(2))) == [["apple", "pear"], ["drill", "saw"]]
+    assert model.fit_transform([["saw", "drill"]]).shape == (1, 2)
 
 
 def test_a_matrix_without_words_is_matched_by_column(command):
