@@ -46,20 +46,18 @@ class Bench:
         own = iteration_seconds(self.train(10, "cpu", 1))
         with open_text(self.corpus.docword) as file:
             documents, words, counts = np.loadtxt(file, dtype=np.int32, skiprows=3).T
-        for precision in (np.float32, np.float64):
-            matrix = csr_matrix((counts.astype(precision), (documents - 1, words - 1)))
-            seconds = []
-            for iterations in (1, 3):
-                peer = NMF(self.topics, init="random", solver="mu", beta_loss=1, max_iter=iterations, tol=0)
-                with threadpool_limits(1), warnings.catch_warnings():
-                    warnings.simplefilter("ignore")
-                    start = time.perf_counter()
-                    peer.fit(matrix)
-                    seconds.append(time.perf_counter() - start)
-            # The difference leaves out its start and its final loss.
-            each = (seconds[1] - seconds[0]) / 2
-            name = f"scikit-learn {__version__}, {precision.__name__}"
-            print(f"{name}: {1000 * each:.0f} ms, {each / own:.1f} times as long", flush=True)
+        matrix = csr_matrix((counts.astype(np.float32), (documents - 1, words - 1)))
+        seconds = []
+        for iterations in (1, 3):
+            peer = NMF(self.topics, init="random", solver="mu", beta_loss=1, max_iter=iterations, tol=0)
+            with threadpool_limits(1), warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                start = time.perf_counter()
+                peer.fit(matrix)
+                seconds.append(time.perf_counter() - start)
+        # The difference leaves out its start and its final loss.
+        each = (seconds[1] - seconds[0]) / 2
+        print(f"scikit-learn {__version__}: {1000 * each:.0f} ms, {each / own:.1f} times as long")
 
     def gpu(self) -> None:
         print(run(["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]).strip())

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <tuple>
 
@@ -58,9 +59,9 @@ class Search {
         documents_(folder_) {}
 
   void rank(int threads) {
-    std::vector<std::vector<WordId>> words;
     const DocumentFrequencies frequencies = survey_documents();
-    for (const Query& query : queries_) words.push_back(query.words);
+    std::vector<std::vector<WordId>> words(queries_.size());
+    std::ranges::transform(queries_, words.begin(), &Query::words);
     Similarity similarity(model_, frequencies, words);
     hits_.resize(queries_.size());
     documents_.visit_fitted(model_, threads, [&](const FittedDocument& document) {
