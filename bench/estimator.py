@@ -9,7 +9,7 @@ import csv
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -122,16 +122,21 @@ def against_peers(options: argparse.Namespace, folder: Path) -> None:
     }
     if "gensim" in options.peers:
         trainers["gensim"] = comparison.gensim_trainer()
-    peers = {name: comparison.measure(name, trainers[name]) for name in options.peers}
-    for iterations in ITERATIONS:
-        seconds, reached = comparison.measure(
-            f"Lyre, {iterations} iterations", partial(comparison.lyre, iterations)
+
+    @cache
+    def lyre_after(iterations: int) -> tuple[float, float]:
+        return comparison.measure(f"Lyre, {iterations} iterations", partial(comparison.lyre, iterations))
+
+    for name in options.peers:
+        peer_seconds, level = comparison.measure(name, trainers[name])
+        seconds = next(
+            (seconds for seconds, reached in map(lyre_after, ITERATIONS) if reached <= level), None
         )
-        for name in [name for name, (_, perplexity) in peers.items() if reached <= perplexity]:
-            print(f"  reaches {name}'s perplexity {peers.pop(name)[0] / seconds:.0f} times sooner")
-        if not peers:
-            return
-    print(f"never reached: {', '.join(peers)}")
+        print(
+            f"  Lyre gets there {peer_seconds / seconds:.0f} times sooner"
+            if seconds
+            else "  Lyre does not get there"
+        )
 
 
 def against_command(options: argparse.Namespace, folder: Path) -> None:
@@ -150,7 +155,7 @@ def against_command(options: argparse.Namespace, folder: Path) -> None:
 
 
 def main() -> None:
-    peers = ["scikit-learn-batch", "scikit-learn-online", "gensim"]
+    peers = ["gensim", "scikit-learn-batch", "scikit-learn-online"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("training", type=Path, help="a CSV file with a column named text")
     parser.add_argument("held_out", type=Path, help="another")
