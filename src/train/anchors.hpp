@@ -21,8 +21,8 @@ class Anchors {
   /// Best first. Topic k has word k modulo their number, which is under K only if the corpus has too few.
   [[nodiscard]] const std::vector<WordId>& words() const { return words_; }
 
-  /// Shares out each document's tokens among its anchors' topics. A document with none is left as it is.
-  void guide(Assignments& assignments) const;
+  /// Shares out each document's tokens among its anchors' topics. A document with none is scattered.
+  [[nodiscard]] Assignments starting_assignments() const;
 
  private:
   /// How far a word's count in a document exceeds chance: its term of the log-likelihood ratio.

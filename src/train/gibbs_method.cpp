@@ -107,26 +107,27 @@ StartedMethod start_gibbs(const Problem& problem, std::optional<ChainState> resu
   const TrainOptions& options = problem.options;
   const bool is_new = !resumed;
   StartedMethod started;
+  // Seed words or an earlier model say what the topics are, and anchors would pull against them.
+  std::optional<Anchors> anchors;
+  if (is_new && !fixed && options.init == InitChoice::kAuto) {
+    started.seconds = seconds_for([&] {
+      anchors.emplace(*problem.world, *problem.shard, problem.frequencies, problem.model.topics, options.seed,
+                      problem.threads);
+    });
+  }
   std::optional<FixedCounts> fixed_counts;
   problem.world->agree([&] {
     if (fixed) fixed_counts.emplace(fixed, problem.model.topics, problem.frequencies.size());
     if (!is_new) return;
     ChainState& state = resumed.emplace();
     state.priors = starting_priors(problem.model);
-    started.seconds = seconds_for([&] {
-      state.assignments = starting_assignments(options.init, *problem.shard, problem.model.topics,
-                                               options.seed, problem.threads);
+    started.seconds += seconds_for([&] {
+      state.assignments = anchors ? anchors->starting_assignments()
+                                  : starting_assignments(options.init, *problem.shard, problem.model.topics,
+                                                         options.seed, problem.threads);
       if (fixed_counts) fixed_counts->guide(*problem.shard, options.seed, state.assignments);
     });
   });
-  // Seed words or an earlier model say what the topics are, and anchors would pull against them.
-  if (is_new && !fixed && options.init == InitChoice::kAuto) {
-    started.seconds += seconds_for([&] {
-      Anchors(*problem.world, *problem.shard, problem.frequencies, problem.model.topics, options.seed,
-              problem.threads)
-          .guide(resumed->assignments);
-    });
-  }
   started.fixed_tokens = fixed_counts ? fixed_counts->tokens() : 0;
   started.method = std::make_unique<GibbsMethod>(problem, *resumed, std::move(fixed_counts));
   return started;

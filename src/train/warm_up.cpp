@@ -17,21 +17,26 @@ std::uint64_t starting_topics(std::uint64_t length) {
 
 }  // namespace
 
+void scatter_document(InitChoice init, DocumentId document, std::uint32_t topics, std::uint64_t seed,
+                      std::span<Topic> tokens) {
+  Random random = Random(seed, Purpose::kStart).keyed(document);
+  const Random palette = random.keyed(0);
+  const std::uint64_t choices = starting_topics(tokens.size());
+  for (Topic& topic : tokens) {
+    const std::uint64_t bits =
+        init == InitChoice::kUniform ? random.next() : palette.at(random.below(choices));
+    topic = static_cast<Topic>(bits % topics);
+  }
+}
+
 Assignments starting_assignments(InitChoice init, const Shard& shard, std::uint32_t topics,
                                  std::uint64_t seed, int threads) {
-  const Random start(seed, Purpose::kStart);
   Assignments assignments(shard.tokens());
   // One thread would take as long as a GPU does over a hundred iterations.
 #pragma omp parallel for num_threads(threads) schedule(dynamic, 256)
   for (std::size_t document = 0; document < shard.documents(); ++document) {
-    Random random = start.keyed(shard.first_document + document);
-    const Random palette = random.keyed(0);
-    const std::uint64_t choices = starting_topics(shard.length(document));
-    for (std::uint64_t token = shard.offsets[document]; token < shard.offsets[document + 1]; ++token) {
-      const std::uint64_t bits =
-          init == InitChoice::kUniform ? random.next() : palette.at(random.below(choices));
-      assignments[token] = static_cast<Topic>(bits % topics);
-    }
+    scatter_document(init, shard.first_document + document, topics, seed,
+                     std::span(assignments).subspan(shard.offsets[document], shard.length(document)));
   }
   return assignments;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "core/priors.hpp"
 #include "core/shard.hpp"
@@ -11,7 +12,10 @@ namespace lyre {
 /// Under `init: auto`, the iterations that sample with an eased beta.
 inline constexpr std::uint64_t kWarmUpIterations = 30;
 
-/// Random topics for a chain to start from. They depend on a document's place in the corpus, not on its rank.
+/// Random topics for a document to start from. They depend on its place in the corpus, not on its rank.
+void scatter_document(InitChoice init, DocumentId document, std::uint32_t topics, std::uint64_t seed,
+                      std::span<Topic> tokens);
+/// The same for a whole shard.
 Assignments starting_assignments(InitChoice init, const Shard& shard, std::uint32_t topics,
                                  std::uint64_t seed, int threads = 1);
 
