@@ -6,9 +6,9 @@
 #include <cstdio>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "core/random.hpp"
-#include "predict/cpu_factor.hpp"
 #include "predict/device/libraries.hpp"
 #include "predict/linear_solver.hpp"
 #include "predict/rvm.hpp"
@@ -167,23 +167,24 @@ std::vector<double> refactoring_times(const std::vector<Real>& matrix, auto scra
 }
 
 template <typename Real>
-void time_factors(const char* precision, Factor<Real>& on_cpu, auto scratch_size, auto potrf) {
+void time_factors(const char* precision, int threads, auto scratch_size, auto potrf) {
   Random random(3, Purpose::kGenerate);
   std::vector<Real> matrix(kLargestFactor * kLargestFactor);
   for (Real& entry : matrix) entry = static_cast<Real>(random.uniform() - 0.5);
   for (std::size_t at = 0; at < kLargestFactor; ++at) matrix[at * (kLargestFactor + 1)] = 50;
-  const auto extending = [&](Factor<Real>& factor, int runs) {
+  const auto extending = [](auto& factor, const auto& whole, int runs) {
     return growth_times(runs, [&](std::size_t size) {
       factor.truncate(size - kFactorBlock);
-      factor.extend(&matrix[factor.size() * kLargestFactor], kLargestFactor, kFactorBlock);
+      factor.extend(&whole[factor.size() * kLargestFactor], kLargestFactor, kFactorBlock);
     });
   };
+  const auto on_cpu = make_cpu_factor(kLargestFactor, threads);
   const auto on_gpu = make_gpu_factor<Real>(kLargestFactor, 0);
-  const std::vector<double> cpu = extending(on_cpu, 3);
-  const std::vector<double> gpu = extending(*on_gpu, 5);
+  const std::vector<double> cpu = extending(*on_cpu, std::vector<double>(matrix.begin(), matrix.end()), 3);
+  const std::vector<double> gpu = extending(*on_gpu, matrix, 5);
   const std::vector<double> again = refactoring_times(matrix, scratch_size, potrf);
-  require_close(on_gpu->pivots().back(), on_cpu.pivots().back(), "last pivot");
-  fmt::print("\n{:>16}{:>14}{:>14}{:>14}  (ms so far)\n", precision, "CPU extends", "GPU extends",
+  require_close(on_gpu->pivots().back(), on_cpu->pivots().back(), "last pivot");
+  fmt::print("\n{:>16}{:>14}{:>14}{:>14}  (ms so far)\n", precision, "CPU, double", "GPU extends",
              "cuSOLVER");
   for (std::size_t blocks = 1; blocks <= cpu.size(); blocks *= 2) {
     fmt::print("{:16}{:14.2f}{:14.2f}{:14.2f}\n", blocks * kFactorBlock, cpu[blocks - 1], gpu[blocks - 1],
@@ -238,10 +239,8 @@ void run_benchmarks(const std::set<std::string_view>& parts) {
   if (wanted("transfers")) time_transfers();
   if (wanted("products")) time_products(threads);
   if (wanted("factors")) {
-    CpuFactor<float> single(kLargestFactor, threads);
-    time_factors("single", single, solver().cusolverDnSpotrf_bufferSize, solver().cusolverDnSpotrf);
-    time_factors("double", *make_cpu_factor(kLargestFactor, threads), solver().cusolverDnDpotrf_bufferSize,
-                 solver().cusolverDnDpotrf);
+    time_factors<float>("single", threads, solver().cusolverDnSpotrf_bufferSize, solver().cusolverDnSpotrf);
+    time_factors<double>("double", threads, solver().cusolverDnDpotrf_bufferSize, solver().cusolverDnDpotrf);
   }
   if (wanted("fits")) time_fits(threads);
 }

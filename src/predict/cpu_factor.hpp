@@ -1,6 +1,6 @@
 #pragma once
 
-// Eigen is slow to compile: in the program, only rvm.cpp includes this.
+// Eigen is slow to compile, so only rvm.cpp includes this.
 
 // The threads are ours.
 #define EIGEN_DONT_PARALLELIZE
@@ -10,14 +10,10 @@
 
 namespace lyre::predict {
 
-template <typename Real>
-using DenseMatrix = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic>;
-
 /// out += scale left' right. Every product comes here, so that it is compiled once.
-template <typename Real>
-void add_cross_product(Eigen::Ref<DenseMatrix<Real>> out, Real scale,
-                       const Eigen::Ref<const DenseMatrix<Real>>& left,
-                       const Eigen::Ref<const DenseMatrix<Real>>& right) {
+inline void add_cross_product(Eigen::Ref<Eigen::MatrixXd> out, double scale,
+                              const Eigen::Ref<const Eigen::MatrixXd>& left,
+                              const Eigen::Ref<const Eigen::MatrixXd>& right) {
   out.noalias() += scale * left.transpose() * right;
 }
 
@@ -29,40 +25,39 @@ void for_each_slice(Eigen::Index columns, int threads, Work work) {
   for (Eigen::Index first = 0; first < columns; first += slice) work(first, std::min(slice, columns - first));
 }
 
-template <typename Real>
-class CpuFactor final : public Factor<Real> {
+class CpuFactor final : public Factor<double> {
  public:
   CpuFactor(Eigen::Index capacity, int threads)
       : upper_(capacity, capacity), pivots_(capacity), threads_(threads) {}
 
-  void solve_lower(std::span<Real> columns) override {
+  void solve_lower(std::span<double> columns) override {
     if (columns.empty()) return;
     solve(Eigen::Map<Matrix>(columns.data(), known(), static_cast<Index>(columns.size()) / known()));
   }
 
-  [[nodiscard]] std::vector<Real> pivots() const override {
+  [[nodiscard]] std::vector<double> pivots() const override {
     return {pivots_.data(), pivots_.data() + known()};
   }
 
  private:
   using Index = Eigen::Index;
-  using Matrix = DenseMatrix<Real>;
+  using Matrix = Eigen::MatrixXd;
 
-  [[nodiscard]] Index known() const { return static_cast<Index>(this->size()); }
+  [[nodiscard]] Index known() const { return static_cast<Index>(size()); }
 
   void solve(Eigen::Ref<Matrix> columns) const {
     const auto lower = upper_.topLeftCorner(known(), known()).transpose();
     for_each_slice(columns.cols(), threads_, [&](Index first, Index count) {
-      lower.template triangularView<Eigen::UnitLower>().solveInPlace(columns.middleCols(first, count));
+      lower.triangularView<Eigen::UnitLower>().solveInPlace(columns.middleCols(first, count));
     });
   }
 
-  bool extend_by_block(const Real* columns, std::size_t stride, std::size_t count) override {
+  bool extend_by_block(const double* columns, std::size_t stride, std::size_t count) override {
     const Index old = known();
     const auto added = static_cast<Index>(count);
     for (Index column = 0; column < added; ++column) {
       std::copy_n(columns + (column * stride), old + column + 1, &upper_(0, old + column));
-      std::fill_n(&upper_(old + column, old + column) + 1, added - column - 1, Real{0});
+      std::fill_n(&upper_(old + column, old + column) + 1, added - column - 1, 0.0);
     }
     auto above = upper_.block(0, old, old, added);
     auto corner = upper_.block(old, old, added, added);
@@ -71,8 +66,8 @@ class CpuFactor final : public Factor<Real> {
       const Matrix solved = above;
       above.array().colwise() /= pivots_.head(old).array();
       for_each_slice(added, threads_, [&](Index first, Index width) {
-        add_cross_product<Real>(corner.block(0, first, first + width, width), -1,
-                                solved.leftCols(first + width), above.middleCols(first, width));
+        add_cross_product(corner.block(0, first, first + width, width), -1, solved.leftCols(first + width),
+                          above.middleCols(first, width));
       });
     }
     // The same step, a column at a time. Eigen's own LDLT would reorder the columns.
@@ -80,9 +75,9 @@ class CpuFactor final : public Factor<Real> {
       auto entries = corner.col(column);
       for (Index row = 1; row < column; ++row)
         entries(row) -= corner.col(row).head(row).dot(entries.head(row));
-      Real& pivot = pivots_(old + column) = entries(column);
+      double& pivot = pivots_(old + column) = entries(column);
       for (Index row = 0; row < column; ++row) {
-        const Real scaled = entries(row) / pivots_(old + row);
+        const double scaled = entries(row) / pivots_(old + row);
         pivot -= scaled * entries(row);
         entries(row) = scaled;
       }
@@ -92,7 +87,7 @@ class CpuFactor final : public Factor<Real> {
   }
 
   Matrix upper_;  ///< L', above the diagonal.
-  Eigen::Matrix<Real, Eigen::Dynamic, 1> pivots_;
+  Eigen::VectorXd pivots_;
   int threads_;
 };
 

@@ -55,7 +55,7 @@ class Factor {
   std::size_t size_ = 0;
 };
 
-/// A factor may grow to `capacity`. For float, see cpu_factor.hpp.
+/// A factor may grow to `capacity`.
 std::unique_ptr<Factor<double>> make_cpu_factor(std::size_t capacity, int threads);
 
 /// Throws an InputError if the GPU cannot be used or is too small.

@@ -38,8 +38,8 @@ constexpr std::size_t kMostRounds = 1000;
 void add_gram(Eigen::Ref<MatrixXd> sums, double scale, const MatrixXd& columns, int threads) {
   if (columns.rows() == 0) return;
   for_each_slice(sums.cols(), threads, [&](Index first, Index count) {
-    add_cross_product<double>(sums.block(0, first, first + count, count), scale,
-                              columns.leftCols(first + count), columns.middleCols(first, count));
+    add_cross_product(sums.block(0, first, first + count, count), scale, columns.leftCols(first + count),
+                      columns.middleCols(first, count));
   });
 }
 
@@ -60,7 +60,7 @@ void whiten(Factor<double>& factor, MatrixXd& columns) {
 }  // namespace
 
 std::unique_ptr<Factor<double>> make_cpu_factor(std::size_t capacity, int threads) {
-  return std::make_unique<CpuFactor<double>>(capacity, threads);
+  return std::make_unique<CpuFactor>(capacity, threads);
 }
 
 void Moments::add(std::span<const float> matrix, std::span<const double> targets,

@@ -10,12 +10,12 @@ import subprocess
 
 import numpy as np
 import pytest
-from conftest import Lyre
 from runs import ROOT, flip_bit, messages, read_sections, table, truncate
 from sklearn.linear_model import ARDRegression
 
 from bench import predict_peers as peers
 from bench.predict import split_reviews
+from tests.cli.conftest import Lyre
 
 THEMES = {
     "farming": "barley cattle harvest meadow plough silo tractor wheat",
