@@ -22,13 +22,12 @@ void fill_proportions(const FittedDocument& document, std::vector<double>& propo
 void append_topic_rows(NpzWriter& file, const Model& model) {
   const TopicWeights& weights = model.weights;
   const double beta = fitted_priors(model.type, weights.priors()).beta;
-  const std::vector<WordList> topics = words_by_topic(weights);
   std::vector<double> row;
-  for (std::size_t topic = 0; topic < topics.size(); ++topic) {
+  for (const WordList& topic : words_by_topic(weights)) {
     double mass = beta * static_cast<double>(weights.words());
-    for (const WeightedWord& listed : topics[topic]) mass += listed.weight;
+    for (const WeightedWord& listed : topic) mass += listed.weight;
     row.assign(weights.words(), beta / mass);
-    for (const auto& [word, weight] : topics[topic]) row[word] += weight / mass;
+    for (const auto& [word, weight] : topic) row[word] += weight / mass;
     file.append(row);
   }
 }

@@ -50,6 +50,7 @@ EmOutcome run_em(EmKernel& kernel, const Work& work) {
   };
   const std::unique_ptr<ResidentRows> kept = kernel.keep_table(start);
   std::vector<ExpectedRows> slices;
+  slices.reserve(work.batches.size());
   for (const Batch& batch : work.batches) slices.push_back(start(batch.words));
   ExpectedTotals totals(work.topics, 100);
   for (int sweep = 0; sweep < 3; ++sweep) {
