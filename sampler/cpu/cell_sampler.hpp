@@ -11,8 +11,9 @@
 
 namespace lyre::cpu {
 
-/// One thread's working memory, kept from cell to cell.
-struct alignas(64) Workspace {
+/// One thread's working memory, kept from cell to cell. A cache line between two is not enough: the
+/// prefetcher follows a thread's lanes past their end, and would keep taking the next thread's from it.
+struct alignas(16384) Workspace {
   TopicScales scales;
   std::array<Lane, kLanes> lanes;
   std::array<Scratch, kLanes> scratch;
