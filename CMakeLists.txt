@@ -13,16 +13,12 @@ include(cmake/Cuda.cmake)
 include(cmake/Module.cmake)
 
 # In the order of their dependencies.
-foreach(module src/core comm sampler sampler/cpu sampler/cuda src/corpus src/generate
-               src/store src/analysis src/train src/plan src/config src/run src/study src/report
-               src/search src/predict src/cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${module}/CMakeLists.txt)
-    add_subdirectory(${module})
-  endif()
+foreach(module src/core comm sampler sampler/gpu sampler/cpu sampler/cuda src/corpus src/generate src/store
+               src/plan src/schedule src/placement src/models src/inference src/config src/train src/run
+               src/analysis src/report src/search src/predict src/api src/cli)
+  add_subdirectory(${module})
 endforeach()
 
-add_subdirectory(src/embed)
-add_subdirectory(src/library)
 if(LYRE_PYTHON)
   add_subdirectory(python)
 endif()

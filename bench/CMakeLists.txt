@@ -13,7 +13,7 @@ add_custom_target(benchmarks DEPENDS bench_kernel bench_collectives bench_balanc
 if(CMAKE_CUDA_COMPILER_LOADED)
   find_package(CUDAToolkit REQUIRED)
   add_executable(bench_gpu_bandwidth EXCLUDE_FROM_ALL gpu_bandwidth.cpp)
-  target_link_libraries(bench_gpu_bandwidth PRIVATE lyre_cuda CUDA::cudart_static)
+  target_link_libraries(bench_gpu_bandwidth PRIVATE lyre_gpu CUDA::cudart_static)
   add_dependencies(benchmarks bench_gpu_bandwidth)
 endif()
 

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <exception>
 
-#include "cuda/device/runtime.hpp"
+#include "gpu/device/runtime.hpp"
 #include "timing.hpp"
 
 int main() try {

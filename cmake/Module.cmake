@@ -1,11 +1,15 @@
-# lyre_module(NAME [PUBLIC libraries...] [PRIVATE libraries...])
+# lyre_module(NAME [FLAT] [PUBLIC libraries...] [PRIVATE libraries...])
 #
-# Makes the library lyre_NAME from the sources in the calling folder. Its headers are included as
-# "NAME/header.hpp", and only by targets that link it: a wrong include fails to build.
+# Makes the library lyre_NAME from the sources in and below the calling folder, but for device/, which needs
+# CUDA. Its headers are included as "NAME/header.hpp", and only by targets that link it: a wrong include
+# fails to build. FLAT leaves the folders below to other modules.
 function(lyre_module name)
-  cmake_parse_arguments(arg "" "" "PUBLIC;PRIVATE" ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  cmake_parse_arguments(arg "FLAT" "" "PUBLIC;PRIVATE" ${ARGN})
+  file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "^(main\\.cpp$|device/|on_demand/)")
+  if(arg_FLAT)
+    list(FILTER sources EXCLUDE REGEX "/")
+  endif()
 
   set(include_root ${PROJECT_BINARY_DIR}/modules/${name})
   file(MAKE_DIRECTORY ${include_root})

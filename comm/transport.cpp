@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "comm/roll_call.hpp"
+#include "comm/liveness_probe.hpp"
 #include "lyre/error.hpp"
 
 namespace lyre {
@@ -22,8 +22,8 @@ using Clock = std::chrono::steady_clock;
 using std::chrono::microseconds;
 
 constexpr std::size_t kPieceBytes = std::size_t{1} << 20U;
-constexpr int kRollCallTag = 32767;  // The largest that MPI guarantees.
-constexpr int kLargestTag = kRollCallTag - 1;
+constexpr int kLivenessProbeTag = 32767;  // The largest that MPI guarantees.
+constexpr int kLargestTag = kLivenessProbeTag - 1;
 
 // A nap is a share of the time for which nothing has moved: short waits stay short, long ones cost no CPU.
 constexpr microseconds kWaiterSpins{2000};
@@ -117,30 +117,30 @@ class Transport::Engine {
   /// Call while waiting for `awaited`, when nothing has moved for `quiet`. Throws once the timeout has passed
   /// and the roll has been called.
   void check_patience(Clock::duration quiet, int awaited) {
-    if (quiet > kQuietBeforeListening) roll_call->listen();
+    if (quiet > kQuietBeforeListening) probe->listen();
     if (timeout.count() == 0 || quiet <= timeout) {
-      roll_called.reset();
+      probed.reset();
       return;
     }
-    if (!roll_called) {
-      roll_call->call();
-      roll_called = Clock::now();
+    if (!probed) {
+      probe->call();
+      probed = Clock::now();
     }
-    const std::vector<int>& absent = roll_call->absent();
-    const Clock::duration since_call = Clock::now() - *roll_called;
+    const std::vector<int>& absent = probe->absent();
+    const Clock::duration since_call = Clock::now() - *probed;
     if (!absent.empty() && since_call < kTimeToAnswer) return;
     // The lowest rank that is present will end the job, and then the message is said once.
     const bool is_lowest = std::ranges::lower_bound(absent, rank) - absent.begin() == rank;
     if (!is_lowest && since_call < kTimeToAnswer + kTimeForLowerRank) return;
-    roll_called.reset();
+    probed.reset();
     throw Error(fmt::format("waited {:g} s for {}, which did not answer", timeout.count(),
                             absent.empty() ? fmt::format("rank {}", awaited) : name_ranks(absent)));
   }
 
   MPI_Comm ranks = MPI_COMM_NULL;
   std::vector<std::string> hosts;
-  std::optional<RollCall> roll_call;
-  std::optional<Clock::time_point> roll_called;
+  std::optional<LivenessProbe> probe;
+  std::optional<Clock::time_point> probed;
   int rank = 0;
   int size = 1;
   bool owns_mpi = false;
@@ -210,7 +210,7 @@ Transport::Transport(std::optional<int> ranks) : engine_(std::make_unique<Engine
                     "of the MPI that Lyre was built with",
                     *ranks));
   }
-  engine_->roll_call.emplace(engine_->ranks, kRollCallTag);
+  engine_->probe.emplace(engine_->ranks, kLivenessProbeTag);
   engine_->poller = std::thread([engine = engine_.get()] { engine->poll_until_stopped(); });
 }
 

@@ -14,7 +14,8 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "embed/embedded_job.hpp"
+#include "api/access.hpp"
+#include "api/job.hpp"
 #include "lyre/version.hpp"
 #include "search/search.hpp"
 #include "store/plain_text.hpp"
@@ -113,8 +114,8 @@ ApplyControls interruptible(int threads) {
           }};
 }
 
-void fill_weights(const StoredModel& stored, const OutputTable& table) {
-  const TopicWeights& weights = stored.model().weights;
+void fill_weights(const TopicModel& model, const OutputTable& table) {
+  const TopicWeights& weights = LibraryAccess::model(model).weights;
   if (table.shape(0) != weights.topics() || table.shape(1) != weights.words()) {
     throw Error("the table must have a row for each topic and a column for each word");
   }
@@ -124,8 +125,8 @@ void fill_weights(const StoredModel& stored, const OutputTable& table) {
   }
 }
 
-std::pair<StoredModel, bool> train_for_python(const PythonDocuments& documents, TrainSettings settings,
-                                              bool distributed, bool overwrite, nb::handle listener) {
+std::pair<TopicModel, bool> train_for_python(const PythonDocuments& documents, TrainSettings settings,
+                                             bool distributed, bool overwrite, nb::handle listener) {
   const auto relay = [listener](const char* method) {
     return [=](std::string_view line) {
       const nb::gil_scoped_acquire locked;
@@ -167,34 +168,35 @@ std::vector<std::vector<std::string>> search_cells(const std::filesystem::path& 
 
 void bind_model(nb::module_& module) {
   const auto unlocked = nb::call_guard<nb::gil_scoped_release>();
-  nb::class_<StoredModel>(module, "Model")
-      .def_static("of_run", &StoredModel::of_run, unlocked)
+  nb::class_<TopicModel>(module, "Model")
+      .def_static("of_run", &TopicModel::load, unlocked)
       .def_static(
           "from_bytes",
-          [](const nb::bytes& bytes) { return StoredModel::from_bytes({bytes.c_str(), bytes.size()}); })
+          [](const nb::bytes& bytes) { return TopicModel::from_bytes({bytes.c_str(), bytes.size()}); })
       .def("to_bytes",
-           [](const StoredModel& stored) { return nb::bytes(stored.bytes().data(), stored.bytes().size()); })
-      .def_prop_ro("type",
-                   [](const StoredModel& stored) { return std::string(type_name(stored.model().type)); })
-      .def_prop_ro("iteration", [](const StoredModel& stored) { return stored.model().iteration; })
-      .def_prop_ro("alpha", [](const StoredModel& stored) { return stored.model().weights.priors().alpha; })
-      .def_prop_ro("beta", [](const StoredModel& stored) { return stored.model().weights.priors().beta; })
-      .def("vocabulary", &StoredModel::vocabulary)
-      .def("top_words", &StoredModel::top_words, unlocked)
+           [](const TopicModel& model) { return nb::bytes(model.bytes().data(), model.bytes().size()); })
+      .def_prop_ro("type", &TopicModel::type)
+      .def_prop_ro("iteration", [](const TopicModel& model) { return LibraryAccess::model(model).iteration; })
+      .def_prop_ro("alpha",
+                   [](const TopicModel& model) { return LibraryAccess::model(model).weights.priors().alpha; })
+      .def_prop_ro("beta",
+                   [](const TopicModel& model) { return LibraryAccess::model(model).weights.priors().beta; })
+      .def("vocabulary", &TopicModel::vocabulary)
+      .def("top_words", &TopicModel::top_words, unlocked)
       .def("add_weights_to", &fill_weights, nb::arg().noconvert(), unlocked)
       .def(
           "infer",
-          [](const StoredModel& stored, const PythonDocuments& documents, int threads,
+          [](const TopicModel& model, const PythonDocuments& documents, int threads,
              const OutputTable& shares) {
-            const KnownTokens known =
-                stored.infer(documents.held, interruptible(threads), {shares.data(), shares.size()});
+            const KnownTokens known = infer_shares(LibraryAccess::model(model), documents.held,
+                                                   interruptible(threads), {shares.data(), shares.size()});
             return std::pair(known.tokens, known.unknown_tokens);
           },
           nb::arg(), nb::arg(), nb::arg().noconvert(), unlocked)
       .def(
           "perplexity",
-          [](const StoredModel& stored, const PythonDocuments& documents, int threads) {
-            return stored.perplexity(documents.held, interruptible(threads));
+          [](const TopicModel& model, const PythonDocuments& documents, int threads) {
+            return perplexity_of(LibraryAccess::model(model), documents.held, interruptible(threads));
           },
           unlocked);
 }

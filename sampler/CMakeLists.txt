@@ -1,1 +1,1 @@
-lyre_module(sampler PUBLIC lyre_core)
+lyre_module(sampler FLAT PUBLIC lyre_core)

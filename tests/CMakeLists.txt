@@ -55,7 +55,7 @@ lyre_tests(config LIBRARIES lyre_config)
 
 lyre_tests(store LIBRARIES lyre_store)
 
-lyre_tests(train LIBRARIES lyre_train RANKS 2 3 5)
+lyre_tests(train LIBRARIES lyre_train lyre_cpu lyre_cuda RANKS 2 3 5)
 
 lyre_tests(library LIBRARIES lyre_library RANKS 3)
 
@@ -63,7 +63,7 @@ add_subdirectory(fuzz)
 
 lyre_tests(analysis LIBRARIES lyre_report lyre_cpu)
 
-lyre_tests(predict LIBRARIES lyre_predict RANKS 3)
+lyre_tests(predict LIBRARIES lyre_predict lyre_cpu lyre_cuda RANKS 3)
 add_test(NAME predict_on_a_gpu COMMAND test_predict [gpu])
 set_tests_properties(predict_on_a_gpu PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
                                                  ENVIRONMENT ASAN_OPTIONS=detect_leaks=0:protect_shadow_gap=0)

@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <memory>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "lyre/documents.hpp"
@@ -13,7 +12,7 @@
 
 namespace lyre {
 
-class StoredModel;
+struct Model;
 
 /// A trained model. It never changes, so threads may share it, and copying it costs nothing.
 class TopicModel {
@@ -22,6 +21,9 @@ class TopicModel {
   LYRE_EXPORT static TopicModel load(const std::filesystem::path& run);
   /// Writes a model file, which the `lyre` command takes in place of a run.
   LYRE_EXPORT void save(const std::filesystem::path& file) const;
+  /// The bytes of that file, and the way back from them.
+  [[nodiscard]] const std::string& bytes() const { return *bytes_; }
+  LYRE_EXPORT static TopicModel from_bytes(std::string bytes);
 
   /// The model.type that it was trained as, such as "lda".
   [[nodiscard]] LYRE_EXPORT std::string type() const;
@@ -40,9 +42,10 @@ class TopicModel {
 
  private:
   friend struct LibraryAccess;
-  explicit TopicModel(std::shared_ptr<const StoredModel> stored) : stored_(std::move(stored)) {}
+  TopicModel() = default;
 
-  std::shared_ptr<const StoredModel> stored_;
+  std::shared_ptr<const Model> model_;
+  std::shared_ptr<const std::string> bytes_;  ///< Kept so that saving loses nothing.
 };
 
 }  // namespace lyre

@@ -24,7 +24,7 @@ namespace lyre::cpu {
 /// How many outer rows a thread works on at once.
 inline constexpr std::size_t kLanes = 8;
 
-/// The sampler reads this far past a stretch's last inner row number, to prefetch.
+/// The sampler reads this far past a segment's last inner row number, to prefetch.
 inline constexpr std::size_t kLookAhead = 4;
 
 /// A group of inner rows, which one thread uses at a time.
@@ -36,8 +36,8 @@ struct Run {
   std::uint32_t tokens;
 };
 
-/// The tokens that one strand of outer rows has in one tile, as runs in the order of their rows.
-struct Stretch {
+/// The tokens that one group of outer rows has in one tile, as runs in the order of their rows.
+struct Segment {
   std::uint64_t first_token = 0;
   std::uint64_t first_run = 0;
   std::uint64_t runs = 0;
@@ -48,7 +48,7 @@ struct TileTokens {
   HugeVector<std::uint32_t> inner_rows;  ///< With kLookAhead zeros after the last.
   HugeVector<Topic> topics;
   std::vector<Run> runs;
-  std::vector<Stretch> stretches;
+  std::vector<Segment> segments;
 };
 
 /// The priors as the two kinds of row see them.
@@ -58,12 +58,12 @@ struct CellPriors {
   double beta_sum = 0;  ///< V beta.
 };
 
-/// What one thread samples without meeting another: kLanes strands of outer rows against one tile.
+/// What one thread samples without meeting another: kLanes groups of outer rows against one tile.
 struct Cell {
   TileTokens& tokens;
   Tile& tile;
-  std::span<const Stretch, kLanes> stretches;
-  std::span<CountRows, kLanes> strands;
+  std::span<const Segment, kLanes> segments;
+  std::span<CountRows, kLanes> groups;
   Random random;  ///< Shared by the tile's cells.
 };
 

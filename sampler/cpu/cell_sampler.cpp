@@ -31,7 +31,7 @@ class CellSampler {
     std::size_t active = 0;
     for (std::size_t index = 0; index < kLanes; ++index) {
       Lane& lane = workspace_.lanes[index];
-      if (lane.start(cell_.stretches[index], cell_.tokens.runs, cell_.strands[index], scales_)) {
+      if (lane.start(cell_.segments[index], cell_.tokens.runs, cell_.groups[index], scales_)) {
         lanes_[active++] = &lane;
       }
       workspace_.scratch[index].resize(scales_.topics());
@@ -40,7 +40,7 @@ class CellSampler {
     const std::uint32_t* inner_rows = cell_.tokens.inner_rows.data();
     Topic* topics = cell_.tokens.topics.data();
     // A turn samples at least one token, so no two cells of a tile use the same numbers.
-    std::uint64_t numbers_used = cell_.stretches[0].first_token * kLanes;
+    std::uint64_t numbers_used = cell_.segments[0].first_token * kLanes;
 
     while (active > 0) {
       draw_numbers(std::exchange(numbers_used, numbers_used + kLanes));

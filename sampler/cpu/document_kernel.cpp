@@ -1,13 +1,13 @@
 #include <vector>
 
 #include "cpu/grid.hpp"
-#include "cpu/hands.hpp"
 #include "cpu/orders.hpp"
+#include "cpu/row_groups.hpp"
 
 namespace lyre::cpu {
 namespace {
 
-/// Samples document by document. Documents are the outer rows, and stay packed in their strands; each
+/// Samples document by document. Documents are the outer rows, and stay packed in their groups; each
 /// batch's word rows are unpacked into tiles as they arrive.
 class DocumentKernel final : public Kernel {
  public:
@@ -31,13 +31,13 @@ class DocumentKernel final : public Kernel {
   void sample(std::size_t batch, CountRows& rows, TopicTotals& totals) override {
     const BatchPlan& plan = batches_[batch];
     std::vector<CountRows> dealt;
-    for (const std::vector<std::uint32_t>& hand : plan.tiles) dealt.push_back(select_rows(rows, hand));
+    for (const std::vector<std::uint32_t>& group : plan.tiles) dealt.push_back(select_rows(rows, group));
     for_each_index(tiles_.size(), grid_.options().threads,
                    [&](std::size_t tile) { unpack(dealt[tile], tiles_[tile]); });
 
     const std::size_t first_tile = batch * tiles_.size();
     grid_.sample(tiles_, std::span(tokens_).subspan(first_tile, tiles_.size()), {.first_tile = first_tile},
-                 rounds_[plan.round].strands, totals);
+                 rounds_[plan.round].groups, totals);
 
     for_each_index(tiles_.size(), grid_.options().threads,
                    [&](std::size_t tile) { dealt[tile] = packed(tiles_[tile]); });
@@ -49,8 +49,8 @@ class DocumentKernel final : public Kernel {
     std::vector<std::uint64_t> next(tokens_.size());
     for (std::uint32_t round = 0; round < rounds_.size(); ++round) {
       const std::vector<Place> places = places_of_words(round);
-      for (const std::vector<std::uint32_t>& strand : rounds_[round].documents) {
-        for (const std::uint32_t document : strand) {
+      for (const std::vector<std::uint32_t>& group : rounds_[round].documents) {
+        for (const std::uint32_t document : group) {
           for (std::uint64_t token = shard_.offsets[document]; token < shard_.offsets[document + 1];
                ++token) {
             const std::uint32_t tile = places[shard_.words[token]].tile;
@@ -65,9 +65,9 @@ class DocumentKernel final : public Kernel {
   [[nodiscard]] CountHistogram document_histogram() const override {
     CountHistogram histogram(topics_);
     for (const Round& round : rounds_) {
-      for (const CountRows& strand : round.strands) {
-        for (std::size_t row = 0; row < strand.rows(); ++row) {
-          strand.for_each(row, [&](Topic topic, Count count) { histogram.add(topic, count); });
+      for (const CountRows& group : round.groups) {
+        for (std::size_t row = 0; row < group.rows(); ++row) {
+          group.for_each(row, [&](Topic topic, Count count) { histogram.add(topic, count); });
         }
       }
     }
@@ -79,11 +79,11 @@ class DocumentKernel final : public Kernel {
  private:
   struct BatchPlan {
     std::uint32_t round = 0;
-    Hands tiles;
+    RowGroups tiles;
   };
   struct Round {
-    Hands documents;
-    std::vector<CountRows> strands;
+    RowGroups documents;
+    std::vector<CountRows> groups;
     std::vector<std::uint32_t> tiles;  ///< Of all the round's batches.
   };
   struct Place {
@@ -93,9 +93,9 @@ class DocumentKernel final : public Kernel {
 
   void plan_round(const Work& work, std::uint32_t number, std::span<const Topic> start) {
     Round& round = rounds_.emplace_back();
-    round.documents = deal_documents(work, number, grid_.strands());
-    for (const std::vector<std::uint32_t>& strand : round.documents) {
-      round.strands.push_back(count_document_topics(shard_, strand, start, topics_));
+    round.documents = deal_documents(work, number, grid_.groups());
+    for (const std::vector<std::uint32_t>& group : round.documents) {
+      round.groups.push_back(count_document_topics(shard_, group, start, topics_));
     }
     const std::vector<std::uint64_t> frequencies = frequencies_in(work, round.documents);
     for (std::size_t index = 0; index < batches_.size(); ++index) {
@@ -103,9 +103,9 @@ class DocumentKernel final : public Kernel {
       if (batch.round != number) continue;
       batches_[index] = {.round = number, .tiles = deal_words(batch, frequencies, tiles_.size())};
       auto tile = static_cast<std::uint32_t>(index * tiles_.size());
-      for (const std::vector<std::uint32_t>& hand : batches_[index].tiles) {
+      for (const std::vector<std::uint32_t>& group : batches_[index].tiles) {
         std::uint64_t tokens = 0;
-        for (const std::uint32_t row : hand) {
+        for (const std::uint32_t row : group) {
           tile_words_[tile].push_back(batch.words[row]);
           tokens += frequencies[batch.words[row]];
         }
@@ -119,20 +119,20 @@ class DocumentKernel final : public Kernel {
   void fill_round(std::uint32_t number, std::span<const Topic> start) {
     const Round& round = rounds_[number];
     const std::vector<Place> places = places_of_words(number);
-    for (const std::vector<std::uint32_t>& strand : round.documents) {
+    for (const std::vector<std::uint32_t>& group : round.documents) {
       for (const std::uint32_t tile : round.tiles) {
         TileTokens& tokens = tokens_[tile];
-        tokens.stretches.push_back({.first_token = tokens.topics.size(), .first_run = tokens.runs.size()});
+        tokens.segments.push_back({.first_token = tokens.topics.size(), .first_run = tokens.runs.size()});
       }
-      for (std::uint32_t row = 0; row < strand.size(); ++row) {
-        for (std::uint64_t token = shard_.offsets[strand[row]]; token < shard_.offsets[strand[row] + 1];
+      for (std::uint32_t row = 0; row < group.size(); ++row) {
+        for (std::uint64_t token = shard_.offsets[group[row]]; token < shard_.offsets[group[row] + 1];
              ++token) {
           const Place place = places[shard_.words[token]];
           TileTokens& tokens = tokens_[place.tile];
-          Stretch& stretch = tokens.stretches.back();
-          if (stretch.runs == 0 || tokens.runs.back().row != row) {
+          Segment& segment = tokens.segments.back();
+          if (segment.runs == 0 || tokens.runs.back().row != row) {
             tokens.runs.push_back({.row = row, .tokens = 0});
-            ++stretch.runs;
+            ++segment.runs;
           }
           ++tokens.runs.back().tokens;
           tokens.inner_rows.push_back(place.row);
@@ -175,7 +175,7 @@ class DocumentKernel final : public Kernel {
   std::vector<Round> rounds_;
   std::vector<Tile> tiles_;         ///< One for each thread, refilled for each batch.
   std::vector<TileTokens> tokens_;  ///< By batch, then by tile.
-  Hands tile_words_;                ///< Likewise.
+  RowGroups tile_words_;            ///< Likewise.
 };
 
 }  // namespace

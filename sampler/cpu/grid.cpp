@@ -70,19 +70,19 @@ void Grid::begin_sweep(const Sweep& sweep) {
              .beta_sum = sweep.priors.beta * static_cast<double>(vocabulary_size_)};
 }
 
-void Grid::sample(std::span<Tile> tiles, std::span<TileTokens> tokens, Part part,
-                  std::span<CountRows> strands, TopicTotals& totals) {
+void Grid::sample(std::span<Tile> tiles, std::span<TileTokens> tokens, Part part, std::span<CountRows> groups,
+                  TopicTotals& totals) {
   const std::size_t threads = workspaces_.size();
   for (std::size_t step = 0; step < tiles.size(); ++step) {
     for_each_index(threads, options_.threads, [&](std::size_t thread) {
       const std::size_t tile = (step + (thread * tiles.size() / threads)) % tiles.size();
-      const std::size_t first_strand = thread * kLanes;
+      const std::size_t first_group = thread * kLanes;
       const Cell cell{
           .tokens = tokens[tile],
           .tile = tiles[tile],
-          .stretches =
-              std::span(tokens[tile].stretches).subspan(part.first_stretch + first_strand).first<kLanes>(),
-          .strands = strands.subspan(first_strand).first<kLanes>(),
+          .segments =
+              std::span(tokens[tile].segments).subspan(part.first_segment + first_group).first<kLanes>(),
+          .groups = groups.subspan(first_group).first<kLanes>(),
           .random = tile_random(sweep_, *shard_, part.first_tile + tile)};
       workspaces_[thread].scales.reset(priors_, totals);
       sample_cell(cell, workspaces_[thread]);

@@ -30,25 +30,25 @@ inline Random tile_random(const Sweep& sweep, const Shard& shard, std::size_t ti
 
 /// Shares a batch among threads with no locks and no copies of the table.
 ///
-/// Outer rows are dealt into strands, kLanes to a thread, and inner rows into tiles. In each step every
-/// thread samples its strands against a different tile, so no two touch the same row. Only the topic
+/// Outer rows are dealt into groups, kLanes to a thread, and inner rows into tiles. In each step every
+/// thread samples its groups against a different tile, so no two touch the same row. Only the topic
 /// totals are private, and they are merged after each step. Nothing depends on timing.
 class Grid {
  public:
   Grid(const Work& work, CpuOptions options);
 
   [[nodiscard]] const CpuOptions& options() const { return options_; }
-  [[nodiscard]] std::size_t strands() const { return workspaces_.size() * kLanes; }
+  [[nodiscard]] std::size_t groups() const { return workspaces_.size() * kLanes; }
   [[nodiscard]] std::string description() const;
 
   void begin_sweep(const Sweep& sweep);
 
   struct Part {
     std::size_t first_tile = 0;     ///< The number of tiles[0] among all the kernel's.
-    std::size_t first_stretch = 0;  ///< Where the batch's stretches, one to a strand, start in each tile.
+    std::size_t first_segment = 0;  ///< Where the batch's segments, one to a group, start in each tile.
   };
   /// The number of tiles is a multiple of the threads.
-  void sample(std::span<Tile> tiles, std::span<TileTokens> tokens, Part part, std::span<CountRows> strands,
+  void sample(std::span<Tile> tiles, std::span<TileTokens> tokens, Part part, std::span<CountRows> groups,
               TopicTotals& totals);
 
  private:

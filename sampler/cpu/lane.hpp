@@ -10,24 +10,23 @@
 
 namespace lyre::cpu {
 
-/// Walks one stretch of tokens with the current run's outer row open, and rewrites the strand as it goes.
+/// Walks one segment of tokens with the current run's outer row open, and rewrites the group as it goes.
 class Lane {
  public:
-  /// False if the stretch is empty.
-  bool start(const Stretch& stretch, std::span<const Run> runs, CountRows& strand,
-             const TopicScales& scales) {
+  /// False if the segment is empty.
+  bool start(const Segment& segment, std::span<const Run> runs, CountRows& group, const TopicScales& scales) {
     row.reset(scales);
-    if (stretch.runs == 0) return false;
-    runs_ = runs.subspan(stretch.first_run, stretch.runs);
-    strand_ = &strand;
-    if (rewritten_.topics() != strand.topics()) rewritten_ = CountRows(strand.topics());
+    if (segment.runs == 0) return false;
+    runs_ = runs.subspan(segment.first_run, segment.runs);
+    group_ = &group;
+    if (rewritten_.topics() != group.topics()) rewritten_ = CountRows(group.topics());
     rewritten_.clear();
-    token = run_end_ = stretch.first_token;
+    token = run_end_ = segment.first_token;
     open_run(scales);
     return true;
   }
 
-  /// Steps to the next token. False at the end of the stretch, when the strand has its new counts.
+  /// Steps to the next token. False at the end of the segment, when the group has its new counts.
   bool advance(const TopicScales& scales) { return ++token != run_end_ || next_run(scales); }
 
   std::uint64_t token = 0;
@@ -36,8 +35,8 @@ class Lane {
  private:
   void open_run(const TopicScales& scales) {
     const Run run = runs_.front();
-    if (rewritten_.rows() < run.row) rewritten_.append(*strand_, rewritten_.rows(), run.row);
-    row.open(*strand_, run.row, scales);
+    if (rewritten_.rows() < run.row) rewritten_.append(*group_, rewritten_.rows(), run.row);
+    row.open(*group_, run.row, scales);
     run_end_ += run.tokens;
   }
 
@@ -48,14 +47,14 @@ class Lane {
       open_run(scales);
       return true;
     }
-    rewritten_.append(*strand_, rewritten_.rows(), strand_->rows());
-    std::swap(*strand_, rewritten_);
+    rewritten_.append(*group_, rewritten_.rows(), group_->rows());
+    std::swap(*group_, rewritten_);
     return false;
   }
 
   std::uint64_t run_end_ = 0;
   std::span<const Run> runs_;
-  CountRows* strand_ = nullptr;
+  CountRows* group_ = nullptr;
   CountRows rewritten_{1};
 };
 

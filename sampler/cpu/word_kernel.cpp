@@ -2,14 +2,14 @@
 #include <vector>
 
 #include "cpu/grid.hpp"
-#include "cpu/hands.hpp"
 #include "cpu/orders.hpp"
+#include "cpu/row_groups.hpp"
 
 namespace lyre::cpu {
 namespace {
 
 /// Samples word by word. Documents are the inner rows, and stay in their tiles from sweep to sweep; each
-/// batch's word rows are dealt into strands as they arrive.
+/// batch's word rows are dealt into groups as they arrive.
 class WordKernel final : public Kernel {
  public:
   WordKernel(const Work& work, std::span<const Topic> start, CpuOptions options)
@@ -38,12 +38,12 @@ class WordKernel final : public Kernel {
 
   void sample(std::size_t batch, CountRows& rows, TopicTotals& totals) override {
     const BatchPlan& plan = batches_[batch];
-    std::vector<CountRows> strands;
-    for (const std::vector<std::uint32_t>& hand : plan.strands) strands.push_back(select_rows(rows, hand));
+    std::vector<CountRows> groups;
+    for (const std::vector<std::uint32_t>& group : plan.groups) groups.push_back(select_rows(rows, group));
     grid_.sample(std::span(tiles_).subspan(plan.part.first_tile, tiles_in_round_),
-                 std::span(tokens_).subspan(plan.part.first_tile, tiles_in_round_), plan.part, strands,
+                 std::span(tokens_).subspan(plan.part.first_tile, tiles_in_round_), plan.part, groups,
                  totals);
-    merge_rows(plan.strands, strands, rows);
+    merge_rows(plan.groups, groups, rows);
   }
 
   [[nodiscard]] Assignments assignments() const override {
@@ -75,21 +75,21 @@ class WordKernel final : public Kernel {
  private:
   struct BatchPlan {
     Grid::Part part;
-    Hands strands;
+    RowGroups groups;
   };
 
   void plan_round(const Work& work, std::uint32_t round) {
-    const Hands tiles = deal_documents(work, round, tiles_in_round_);
+    const RowGroups tiles = deal_documents(work, round, tiles_in_round_);
     const std::vector<std::uint64_t> frequencies = frequencies_in(work, tiles);
-    Hands& strand_words = strand_words_.emplace_back();
+    RowGroups& group_words = group_words_.emplace_back();
     for (std::size_t index = 0; index < batches_.size(); ++index) {
       const Batch& batch = work.batches[index];
       if (batch.round != round) continue;
-      batches_[index] = {.part = {.first_tile = documents_.size(), .first_stretch = strand_words.size()},
-                         .strands = deal_words(batch, frequencies, grid_.strands())};
-      for (const std::vector<std::uint32_t>& strand : batches_[index].strands) {
-        std::vector<WordId>& words = strand_words.emplace_back();
-        for (const std::uint32_t row : strand) words.push_back(batch.words[row]);
+      batches_[index] = {.part = {.first_tile = documents_.size(), .first_segment = group_words.size()},
+                         .groups = deal_words(batch, frequencies, grid_.groups())};
+      for (const std::vector<std::uint32_t>& group : batches_[index].groups) {
+        std::vector<WordId>& words = group_words.emplace_back();
+        for (const std::uint32_t row : group) words.push_back(batch.words[row]);
       }
     }
     documents_.insert(documents_.end(), tiles.begin(), tiles.end());
@@ -100,16 +100,16 @@ class WordKernel final : public Kernel {
     std::uint64_t count = 0;
     {
       const std::vector<std::uint64_t> frequencies = frequencies_in(work, std::span(&documents_[tile], 1));
-      for (const std::vector<WordId>& words : strand_words_[tile / tiles_in_round_]) {
-        Stretch stretch{.first_token = count, .first_run = tokens.runs.size()};
+      for (const std::vector<WordId>& words : group_words_[tile / tiles_in_round_]) {
+        Segment segment{.first_token = count, .first_run = tokens.runs.size()};
         for (std::uint32_t row = 0; row < words.size(); ++row) {
           const std::uint64_t frequency = frequencies[words[row]];
           if (frequency > 0)
             tokens.runs.push_back({.row = row, .tokens = static_cast<std::uint32_t>(frequency)});
           count += frequency;
         }
-        stretch.runs = tokens.runs.size() - stretch.first_run;
-        tokens.stretches.push_back(stretch);
+        segment.runs = tokens.runs.size() - segment.first_run;
+        tokens.segments.push_back(segment);
       }
     }
     tokens.inner_rows.resize(count + kLookAhead);
@@ -130,13 +130,13 @@ class WordKernel final : public Kernel {
   template <typename Visit>
   void for_each_token(std::size_t tile, Visit visit) const {
     const TileTokens& tokens = tokens_[tile];
-    const Hands& strand_words = strand_words_[tile / tiles_in_round_];
+    const RowGroups& group_words = group_words_[tile / tiles_in_round_];
     std::vector<std::uint64_t> next(vocabulary_size_);
-    for (std::size_t strand = 0; strand < strand_words.size(); ++strand) {
-      const Stretch& stretch = tokens.stretches[strand];
-      std::uint64_t token = stretch.first_token;
-      for (const Run& run : std::span(tokens.runs).subspan(stretch.first_run, stretch.runs)) {
-        next[strand_words[strand][run.row]] = std::exchange(token, token + run.tokens);
+    for (std::size_t group = 0; group < group_words.size(); ++group) {
+      const Segment& segment = tokens.segments[group];
+      std::uint64_t token = segment.first_token;
+      for (const Run& run : std::span(tokens.runs).subspan(segment.first_run, segment.runs)) {
+        next[group_words[group][run.row]] = std::exchange(token, token + run.tokens);
       }
     }
     for (std::uint32_t row = 0; row < documents_[tile].size(); ++row) {
@@ -153,8 +153,8 @@ class WordKernel final : public Kernel {
   Grid grid_;
   std::size_t tiles_in_round_ = 0;
   std::vector<BatchPlan> batches_;
-  std::vector<Hands> strand_words_;  ///< For each round, the words of each strand of each batch.
-  Hands documents_;                  ///< Of each tile.
+  std::vector<RowGroups> group_words_;  ///< For each round, the words of each group of each batch.
+  RowGroups documents_;                 ///< Of each tile.
   std::vector<Tile> tiles_;
   std::vector<TileTokens> tokens_;
 };

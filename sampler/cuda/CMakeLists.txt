@@ -1,5 +1,5 @@
 # The planner and the layout are plain C++. What needs CUDA is in device/, and no_gpu.cpp stands in for it.
-lyre_module(cuda PUBLIC lyre_sampler)
+lyre_module(cuda PUBLIC lyre_sampler lyre_gpu)
 
 if(NOT CMAKE_CUDA_COMPILER_LOADED)
   return()
@@ -14,10 +14,3 @@ target_link_libraries(lyre_cuda PRIVATE CUDA::cudart_static Threads::Threads)
 # CMake before 3.25.2 does not know that nvcc has C++20, and device code needs no more than 17.
 set_target_properties(lyre_cuda PROPERTIES CUDA_STANDARD 17)
 target_compile_options(lyre_cuda PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
-
-# Architectures may also be named by a word, such as "native"; then the first launch is the only check.
-string(REGEX MATCHALL "[0-9]+" architectures "${CMAKE_CUDA_ARCHITECTURES}")
-list(SORT architectures COMPARE NATURAL)
-list(APPEND architectures 0)
-list(GET architectures 0 oldest)
-target_compile_definitions(lyre_cuda PRIVATE LYRE_OLDEST_GPU=${oldest})

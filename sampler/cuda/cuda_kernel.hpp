@@ -3,25 +3,11 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <string>
-#include <vector>
 
+#include "gpu/survey.hpp"
 #include "sampler/kernel.hpp"
 
 namespace lyre {
-
-/// The GPUs that this process can use. A build without CUDA has none.
-struct GpuSurvey {
-  struct Gpu {
-    int device = 0;
-    std::string name;
-  };
-  std::vector<Gpu> gpus;
-  std::string why_none;
-};
-
-GpuSurvey survey_gpus();
-bool built_with_cuda();
 
 struct CudaOptions {
   int device = 0;

@@ -6,10 +6,6 @@
 
 namespace lyre {
 
-GpuSurvey survey_gpus() { return {.gpus = {}, .why_none = "this build of Lyre has no CUDA support"}; }
-
-bool built_with_cuda() { return false; }
-
 std::unique_ptr<Kernel> make_cuda_kernel(const Work& /*work*/, std::span<const Topic> /*start*/,
                                          const CudaOptions& /*options*/) {
   throw InputError("cannot use a GPU: " + survey_gpus().why_none);

@@ -7,16 +7,10 @@
 
 #include "cuda/cuda_kernel.hpp"
 #include "cuda/tile.hpp"
+#include "gpu/card.hpp"
 #include "sampler/work.hpp"
 
 namespace lyre::gpu {
-
-/// What a plan needs to know of a GPU.
-struct Card {
-  std::uint32_t multiprocessors = 0;
-  std::uint64_t shared_bytes = 0;  ///< The most that one block can have.
-  std::uint64_t free_bytes = 0;
-};
 
 /// Consecutive documents of one round, whose topic counts are made together.
 struct Chunk {

@@ -1,3 +1,4 @@
+find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-lyre_module(analysis PUBLIC lyre_store PRIVATE lyre_cpu OpenMP::OpenMP_CXX)
+lyre_module(analysis PUBLIC lyre_run PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)

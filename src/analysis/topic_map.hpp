@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "analysis/model.hpp"
+#include "inference/model.hpp"
 
 namespace lyre {
 

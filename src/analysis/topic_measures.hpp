@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "analysis/model.hpp"
+#include "inference/model.hpp"
 
 // Measures of topics that need no corpus. Each takes the topics' top words.
 

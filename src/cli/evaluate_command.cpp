@@ -1,8 +1,8 @@
 #include <memory>
 
+#include "analysis/evaluation.hpp"
 #include "cli/commands.hpp"
 #include "cli/helpers.hpp"
-#include "study/evaluation.hpp"
 
 namespace lyre {
 namespace {

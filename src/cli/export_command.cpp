@@ -1,12 +1,14 @@
+#include <fmt/format.h>
+
 #include <memory>
 
+#include "analysis/document_exports.hpp"
 #include "cli/commands.hpp"
 #include "cli/helpers.hpp"
 #include "run/progress.hpp"
-#include "run/run_folder.hpp"
 #include "store/mallet_state.hpp"
 #include "store/mallet_tables.hpp"
-#include "study/document_exports.hpp"
+#include "store/run_folder.hpp"
 
 namespace lyre {
 namespace {
@@ -20,10 +22,11 @@ struct ExportArguments {
 
 void export_mallet_state(const RunFolder& folder, const ExportArguments& arguments) {
   const Manifest manifest = RunDocuments(folder).manifest();
-  if (model_type(manifest.identity) != ModelType::kLda) {
-    throw InputError(folder.path().string() +
-                     ": a run of PLSI gives its tokens no topics, so it has no mallet-state; export npz, "
-                     "mallet-doc-topics or mallet-word-topic-counts");
+  if (const ModelType& type = model_type(model_name(manifest.identity)); !type.assigns_tokens) {
+    throw InputError(
+        fmt::format("{}: a run of {} gives its tokens no topics, so it has no mallet-state; export npz, "
+                    "mallet-doc-topics or mallet-word-topic-counts",
+                    folder.path().string(), type.title));
   }
   write_mallet_state(folder.checkpoints(), manifest,
                      arguments.keep_word_ids ? WordNumbering::kVocabulary : WordNumbering::kFirstAppearance,

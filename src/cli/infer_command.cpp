@@ -2,10 +2,10 @@
 
 #include <memory>
 
+#include "analysis/new_documents.hpp"
 #include "cli/commands.hpp"
 #include "cli/helpers.hpp"
-#include "run/run_folder.hpp"
-#include "study/new_documents.hpp"
+#include "store/run_folder.hpp"
 
 namespace lyre {
 namespace {

@@ -5,8 +5,8 @@
 #include "cli/commands.hpp"
 #include "cli/helpers.hpp"
 #include "lyre/error.hpp"
-#include "plan/forecast.hpp"
-#include "run/identity.hpp"
+#include "schedule/schedule_types.hpp"
+#include "train/memory_check.hpp"
 #include "train/trainer.hpp"
 
 namespace lyre {
@@ -47,20 +47,19 @@ CorpusProfile profile_for_plan(Communicator& world, const PlanArguments& argumen
 }
 
 std::string plan_name(const TrainOptions& options) {
-  return schedule_name(options.schedule) + (options.rounds > 1 ? fmt::format("-{}s", options.rounds) : "");
+  return options.schedule + (options.rounds > 1 ? fmt::format("-{}s", options.rounds) : "");
 }
 
-/// The config's own schedule, and then the others of the usual four.
+/// The config's own schedule, and then the others that are usually compared.
 std::vector<TrainOptions> schedules_to_plan(const TrainOptions& stated) {
   std::vector<TrainOptions> variants{stated};
-  for (const auto& [schedule, rounds] : {std::pair{ScheduleKind::kRtt, 1U},
-                                         {ScheduleKind::kLgs, 1U},
-                                         {ScheduleKind::kLgs, 4U},
-                                         {ScheduleKind::kAllreduce, 1U}}) {
-    if (schedule == stated.schedule && rounds == stated.rounds) continue;
-    variants.push_back(stated);
-    variants.back().schedule = schedule;
-    variants.back().rounds = rounds;
+  for (const ScheduleType& type : schedule_types()) {
+    for (const std::uint32_t rounds : type.compared_rounds) {
+      if (type.name == stated.schedule && rounds == stated.rounds) continue;
+      variants.push_back(stated);
+      variants.back().schedule = type.name;
+      variants.back().rounds = rounds;
+    }
   }
   return variants;
 }

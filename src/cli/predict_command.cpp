@@ -8,7 +8,7 @@
 #include "cli/helpers.hpp"
 #include "predict/fit.hpp"
 #include "predict/tables.hpp"
-#include "run/run_folder.hpp"
+#include "store/run_folder.hpp"
 
 namespace lyre {
 namespace {

@@ -1,10 +1,10 @@
 #include <memory>
 
+#include "analysis/sweep.hpp"
 #include "cli/commands.hpp"
 #include "cli/helpers.hpp"
 #include "report/report.hpp"
-#include "run/run_folder.hpp"
-#include "study/sweep.hpp"
+#include "store/run_folder.hpp"
 
 namespace lyre {
 namespace {

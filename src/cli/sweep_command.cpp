@@ -3,12 +3,12 @@
 #include <limits>
 #include <memory>
 
+#include "analysis/sweep.hpp"
 #include "cli/commands.hpp"
 #include "cli/helpers.hpp"
 #include "cli/job_controls.hpp"
 #include "config/values.hpp"
 #include "lyre/error.hpp"
-#include "study/sweep.hpp"
 
 namespace lyre {
 namespace {

@@ -2,7 +2,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/helpers.hpp"
-#include "run/run_folder.hpp"
+#include "inference/model.hpp"
+#include "store/run_folder.hpp"
 #include "store/topic_tables.hpp"
 
 namespace lyre {

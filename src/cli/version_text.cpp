@@ -4,7 +4,7 @@
 #include "cli/command_line.hpp"
 #include "corpus/options.hpp"
 #include "cpu/cpu_kernel.hpp"
-#include "cuda/cuda_kernel.hpp"
+#include "gpu/survey.hpp"
 #include "lyre/version.hpp"
 
 namespace lyre {

@@ -45,12 +45,15 @@ std::string shortened(const std::string& text) {
   return text.size() > 60 ? text.substr(0, 60) + "..." : text;
 }
 
+/// A program's settings have no place.
+std::string prefix(const std::string& place) { return place.empty() ? place : place + ": "; }
+
 void check_known(const std::string& name, const std::string& place) {
   if (std::ranges::count(all_keys(), name, &Key::name) != 0) return;
   if (is_section(name)) {
     const Key& first =
         *std::ranges::find(all_keys(), name, [](const Key& k) { return section_part(k.name); });
-    throw InputError(fmt::format("{}: {} is a section, with keys such as {}", place, name, first.name));
+    throw InputError(fmt::format("{}{} is a section, with keys such as {}", prefix(place), name, first.name));
   }
   // The right key in the wrong section, or in none, counts as one edit.
   std::string_view nearest;
@@ -64,7 +67,8 @@ void check_known(const std::string& name, const std::string& place) {
     const std::string_view section = section_part(key.name);
     if (!section.empty()) offer(section, config::edit_distance(name, section));
   }
-  throw InputError(fmt::format("{}: unknown key {}; did you mean {}?", place, shortened(name), nearest));
+  throw InputError(
+      fmt::format("{}unknown key {}; did you mean {}?", prefix(place), shortened(name), nearest));
 }
 
 std::optional<std::vector<std::string>> scalars_of(const YAML::Node& sequence) {
@@ -167,6 +171,19 @@ class FileSettings {
   Settings settings_;
 };
 
+Setting setting_from_text(const std::string& name, const std::string& text, const std::string& place) {
+  check_known(name, place);
+  Value value{.text = text, .folder = fs::current_path()};
+  if (text.starts_with('[') && text.ends_with(']')) {
+    try {
+      if (const YAML::Node node = YAML::Load(text); node.IsSequence()) value.list = scalars_of(node);
+    } catch (const YAML::Exception& error) {
+      throw InputError(fmt::format("{}{} is not a valid list: {}", prefix(place), name, error.msg));
+    }
+  }
+  return {value, place};
+}
+
 Settings command_line_settings(std::span<const std::string> overrides) {
   const std::string place(kCommandLine);
   Settings settings;
@@ -176,18 +193,9 @@ Settings command_line_settings(std::span<const std::string> overrides) {
       throw InputError(fmt::format("{}: expected key=value, with no spaces around the =, but found '{}'",
                                    place, shortened(argument)));
     }
-    const std::string name = argument.substr(0, equals);
-    check_known(name, place);
-    Value value{.text = argument.substr(equals + 1), .folder = fs::current_path()};
-    if (value.text.starts_with('[') && value.text.ends_with(']')) {
-      try {
-        if (const YAML::Node node = YAML::Load(value.text); node.IsSequence()) value.list = scalars_of(node);
-      } catch (const YAML::Exception& error) {
-        throw InputError(fmt::format("{}: {} is not a valid list: {}", place, name, error.msg));
-      }
-    }
     // The last one wins, so that a script can add to the arguments it was given.
-    settings[name] = {value, place};
+    const std::string name = argument.substr(0, equals);
+    settings[name] = setting_from_text(name, argument.substr(equals + 1), place);
   }
   return settings;
 }
@@ -197,7 +205,7 @@ void check_given_one_way(const Settings& settings) {
     if (const auto found = settings.find(key.name);
         found != settings.end() && settings.contains(key.same_as)) {
       throw InputError(
-          fmt::format("{}: give {} or {}, not both", found->second.place, key.same_as, key.name));
+          fmt::format("{}give {} or {}, not both", prefix(found->second.place), key.same_as, key.name));
     }
   }
 }
@@ -219,7 +227,7 @@ Config apply_settings(Config config, Settings settings, const Settings& override
       key.read(config, value);
     } catch (const config::Expected& expected) {
       throw InputError(fmt::format(
-          "{}: {} must be {}, not {}{}", place, key.name, expected.what(),
+          "{}{} must be {}, not {}{}", prefix(place), key.name, expected.what(),
           value.list ? fmt::format("this list of {}", value.list->size()) : "'" + shortened(value.text) + "'",
           expected.nearest().empty() || value.list ? "" : "; did you mean " + expected.nearest() + "?"));
     }
@@ -232,6 +240,12 @@ Config apply_settings(Config config, Settings settings, const Settings& override
 Config load_config(const fs::path& file, std::span<const std::string> overrides) {
   Settings settings = file.empty() ? Settings() : FileSettings(file).take();
   return apply_settings({}, std::move(settings), command_line_settings(overrides));
+}
+
+Config config_from_settings(const std::map<std::string, std::string>& given) {
+  Settings settings;
+  for (const auto& [name, text] : given) settings[name] = setting_from_text(name, text, "");
+  return apply_settings({}, {}, settings);
 }
 
 bool begins_with_path(std::span<const std::string> arguments) {

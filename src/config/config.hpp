@@ -1,11 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <span>
 #include <string>
 
+#include "core/options.hpp"
 #include "corpus/corpus.hpp"
-#include "train/options.hpp"
 
 namespace lyre {
 
@@ -44,6 +45,9 @@ Config load_config(const std::filesystem::path& file, std::span<const std::strin
 
 /// The same from a command line, `[CONFIG.yaml] [key=value ...]`.
 Config load_config(std::span<const std::string> arguments);
+
+/// The same from a program's keys and values.
+Config config_from_settings(const std::map<std::string, std::string>& given);
 
 /// Whether the first of `[PATH] [key=value ...]` is a path.
 bool begins_with_path(std::span<const std::string> arguments);

@@ -7,29 +7,14 @@
 
 #include "core/priors.hpp"
 #include "core/types.hpp"
+#include "models/registry.hpp"
+#include "schedule/schedule_types.hpp"
 
 namespace lyre::config {
 namespace {
 
 constexpr std::uint64_t kMaxIterations = 1'000'000'000;
 constexpr Real kPrior{kMinPrior, kMaxPrior};
-
-auto& section_of(auto& config, auto CorpusOptions::* /*field*/) { return config.corpus; }
-auto& section_of(auto& config, auto HeldOutOptions::* /*field*/) { return config.held_out; }
-auto& section_of(auto& config, auto ModelOptions::* /*field*/) { return config.model; }
-auto& section_of(auto& config, auto GuidanceOptions::* /*field*/) { return config.guidance; }
-auto& section_of(auto& config, auto TrainOptions::* /*field*/) { return config.train; }
-auto& section_of(auto& config, auto Config::* /*field*/) { return config; }
-
-/// A key that keeps a value of some kind in one field.
-template <typename Section, typename T, typename Kind>
-Key key(std::string_view name, T Section::* field, const Kind& kind) {
-  return {name,
-          [=](Config& config, const Value& value) {
-            section_of(config, field).*field = static_cast<T>(kind.read(value));
-          },
-          [=](const Config& config) { return kind.write(section_of(config, field).*field); }};
-}
 
 void read_alpha(Config& config, const Value& value) {
   const std::uint32_t topics = config.model.topics;
@@ -67,24 +52,6 @@ Value write_alpha(const Config& config) {
   return {.list = items};
 }
 
-void read_held_out(Config& config, const Value& value) {
-  HeldOutOptions& held_out = config.held_out;
-  held_out.path.clear();
-  held_out.share = 0;
-  if (value.is("none") || value.is("0")) return;
-  const bool numeric = value.text.find_first_not_of("0123456789.,eE+-% ") == std::string::npos;
-  if (numeric && value.text.find_first_of("0123456789") != std::string::npos) {
-    held_out.share = Real{0, 0.99}.read(value);
-  } else {
-    held_out.path = Path{}.read(value);
-  }
-}
-
-Value write_held_out(const Config& config) {
-  if (config.held_out.share > 0) return Real::write(config.held_out.share);
-  return config.held_out.path.empty() ? Value{"none"} : Path::write(config.held_out.path);
-}
-
 void read_seed_words(Config& config, const Value& value) {
   config.guidance.seed_lists = value.list.value_or(std::vector<std::string>());
   config.guidance.seed_file = value.list || value.is("none") ? std::filesystem::path() : Path{}.read(value);
@@ -95,40 +62,24 @@ Value write_seed_words(const Config& config) {
   return config.guidance.seed_file.empty() ? Value{"none"} : Path::write(config.guidance.seed_file);
 }
 
-std::vector<Key> make_keys() {
-  return {
-      key("corpus.path", &CorpusOptions::path, Path{{"-"}}),
-      key("corpus.format", &CorpusOptions::format, OneOf{format_names()}),
-      key("corpus.vocabulary", &CorpusOptions::vocabulary, Path{{"none"}}),
-      {"corpus.held_out", read_held_out, write_held_out},
-      key("corpus.held_out_vocabulary", &HeldOutOptions::vocabulary, Path{{"none"}}),
-      key("corpus.encoding", &CorpusOptions::encoding, Name{}),
-      key("corpus.first_id", &CorpusOptions::first_id, or_auto(Whole{0, 1})),
-      key("corpus.orientation", &CorpusOptions::orientation,
-          Choice<Orientation>{{{"auto", Orientation::kAuto},
-                               {"documents-by-words", Orientation::kDocumentsByWords},
-                               {"words-by-documents", Orientation::kWordsByDocuments}}}),
-      key("corpus.round_counts", &CorpusOptions::round_counts, Flag{}),
-      key("corpus.delimiter", &CorpusOptions::delimiter, or_auto(Delimiter{})),
-      key("corpus.text_column", &CorpusOptions::text_column, Names{"auto"}),
-      key("corpus.id_column", &CorpusOptions::id_column, Name{}),
-      key("corpus.metadata_columns", &CorpusOptions::metadata_columns, Names{"none"}),
-      key("corpus.pretokenized", &CorpusOptions::pretokenized, Flag{}),
-      key("corpus.lowercase", &CorpusOptions::lowercase, Flag{}),
-      key("corpus.keep_numbers", &CorpusOptions::keep_numbers, Flag{}),
-      key("corpus.min_word_length", &CorpusOptions::min_word_length, Whole{1, 100}),
-      key("corpus.stopwords", &CorpusOptions::stopwords, or_auto(Paths{{stop_list_names()}})),
-      key("corpus.phrases", &CorpusOptions::phrases, Path{}),
-      key("corpus.find_phrases", &CorpusOptions::find_phrases, Flag{}),
-      key("corpus.phrase_threshold", &CorpusOptions::phrase_threshold, Real{-1, 1}),
-      key("corpus.phrase_min_count", &CorpusOptions::phrase_min_count, Whole{1, kMaxCount}),
-      key("corpus.min_documents", &CorpusOptions::min_documents, or_auto(Whole{0, kMaxCount})),
-      key("corpus.min_count", &CorpusOptions::min_count, Whole{0, kMaxCount}),
-      key("corpus.max_document_share", &CorpusOptions::max_document_share, Real{0, 1}),
-      key("corpus.max_words", &CorpusOptions::max_words, Or<Whole>{"all", {1, kMaxCount}}),
+Choice<std::string> model_names() {
+  Choice<std::string> names;
+  for (const ModelType& type : model_types()) names.meanings.emplace_back(type.name, type.name);
+  return names;
+}
 
-      key("model.type", &ModelOptions::type,
-          Choice<ModelType>{{{"lda", ModelType::kLda}, {"plsi", ModelType::kPlsi}}}),
+Choice<std::string> schedule_names() {
+  Choice<std::string> names;
+  for (const ScheduleType& type : schedule_types()) names.meanings.emplace_back(type.name, type.name);
+  for (const ScheduleType& type : schedule_types()) {
+    if (!type.alias.empty()) names.meanings.emplace_back(type.alias, type.name);
+  }
+  return names;
+}
+
+std::vector<Key> training_keys() {
+  return {
+      key("model.type", &ModelOptions::type, model_names()),
       key("model.topics", &ModelOptions::topics, Whole{1, kMaxTopics}),
       {"model.alpha", read_alpha, write_alpha},
       {"model.alpha_sum", read_alpha_sum, nullptr, "model.alpha"},
@@ -138,12 +89,7 @@ std::vector<Key> make_keys() {
       key("model.continue_from", &GuidanceOptions::continue_from, Path{}),
 
       key("train.iterations", &TrainOptions::iterations, Whole{1, kMaxIterations}),
-      key("train.schedule", &TrainOptions::schedule,
-          Choice<ScheduleKind>{{{"rtt", ScheduleKind::kRtt},
-                                {"lgs", ScheduleKind::kLgs},
-                                {"allreduce", ScheduleKind::kAllreduce},
-                                {"lda-rtt", ScheduleKind::kRtt},
-                                {"lda-lgs", ScheduleKind::kLgs}}}),
+      key("train.schedule", &TrainOptions::schedule, schedule_names()),
       key("train.rounds", &TrainOptions::rounds, Whole{1, 1024}),
       key("train.slices", &TrainOptions::slices, Whole{1, 256}),
       key("train.order", &TrainOptions::order,
@@ -178,7 +124,11 @@ std::vector<Key> make_keys() {
 }  // namespace
 
 const std::vector<Key>& all_keys() {
-  static const std::vector<Key> keys = make_keys();
+  static const std::vector<Key> keys = [] {
+    std::vector<Key> all = corpus_keys();
+    for (Key& key : training_keys()) all.push_back(std::move(key));
+    return all;
+  }();
   return keys;
 }
 

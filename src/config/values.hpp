@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "train/options.hpp"
+#include "core/options.hpp"
 
 /// The kinds of value that a key can have. Each reads its type from a Value and writes it back.
 namespace lyre::config {

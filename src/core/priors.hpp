@@ -4,8 +4,6 @@
 #include <numeric>
 #include <vector>
 
-#include "core/model_type.hpp"
-
 namespace lyre {
 
 /// LDA's Dirichlet priors, or the pseudo-counts that smooth PLSI.
@@ -23,12 +21,5 @@ struct Priors {
 /// overflow.
 inline constexpr double kMinPrior = 1e-9;
 inline constexpr double kMaxPrior = 1e6;
-
-/// What a model's own documents and topics are read with. PLSI is fitted without priors, and has them only to
-/// smooth it for new documents.
-inline Priors fitted_priors(ModelType type, Priors priors) {
-  if (type == ModelType::kLda) return priors;
-  return {.alpha = std::vector(priors.alpha.size(), kMinPrior), .beta = kMinPrior};
-}
 
 }  // namespace lyre

@@ -4,10 +4,10 @@
 
 #include <numeric>
 
-#include "corpus/intake.hpp"
-#include "corpus/sharding.hpp"
-#include "corpus/vocabulary.hpp"
-#include "corpus/word_map.hpp"
+#include "corpus/shard/raw_shard.hpp"
+#include "corpus/shard/sharding.hpp"
+#include "corpus/shard/vocabulary.hpp"
+#include "corpus/shard/word_map.hpp"
 
 namespace lyre {
 namespace corpus {
@@ -33,12 +33,12 @@ void count_words(Communicator& world, const Batches& batches, const std::string&
 }
 
 /// The batches' words are those of corpus.vocabulary by now.
-void finish_corpus(Communicator& world, Source& source, Intake intake, Corpus& corpus) {
-  corpus.documents = intake.documents;
+void finish_corpus(Communicator& world, Source& source, RawShard raw, Corpus& corpus) {
+  corpus.documents = raw.documents;
   corpus.text_columns = source.text_columns;
   corpus.metadata_names = source.metadata_names;
-  count_words(world, intake.batches, source.name, corpus);
-  distribute(world, std::move(intake.batches), source.format->matrix(), source.name, corpus);
+  count_words(world, raw.batches, source.name, corpus);
+  distribute(world, std::move(raw.batches), source.format->matrix(), source.name, corpus);
   if (source.document_names) {
     corpus.document_ids = {};
     for (std::size_t document = 0; document < corpus.shard.documents(); ++document) {
@@ -73,14 +73,14 @@ void note_unknown(Corpus& corpus) {
 
 Corpus load_against(Communicator& world, Source& source, const StringTable& vocabulary, int threads) {
   Reader reader(source, world.rank(), world.size(), threads);
-  Intake intake = read_everything(world, source, reader);
+  RawShard raw = read_everything(world, source, reader);
   Corpus corpus;
   corpus.vocabulary = vocabulary;
   world.agree([&] {
-    corpus.unknown_tokens = WordMatcher(vocabulary, source).match(intake.batches, reader, intake.word_ids);
+    corpus.unknown_tokens = WordMatcher(vocabulary, source).match(raw.batches, reader, raw.word_ids);
   });
   corpus.unknown_tokens = world.allreduced(corpus.unknown_tokens);
-  finish_corpus(world, source, std::move(intake), corpus);
+  finish_corpus(world, source, std::move(raw), corpus);
   note_unknown(corpus);
   return corpus;
 }
@@ -92,13 +92,13 @@ Corpus load_corpus(Communicator& world, const CorpusOptions& options, int thread
   corpus::Source source;
   world.agree([&] { source = corpus::open_source(options, world.size(), nullptr); });
   Corpus result;
-  corpus::Intake intake;
+  corpus::RawShard raw;
   {
     corpus::Reader reader(source, world.rank(), world.size(), threads);
-    intake = read_everything(world, source, reader);
-    result.vocabulary = settle_vocabulary(world, source, reader, intake);
+    raw = read_everything(world, source, reader);
+    result.vocabulary = settle_vocabulary(world, source, reader, raw);
   }
-  corpus::finish_corpus(world, source, std::move(intake), result);
+  corpus::finish_corpus(world, source, std::move(raw), result);
   world.agree([&] { corpus::check_has_tokens(source, result); });
   return result;
 }
@@ -127,8 +127,8 @@ Corpus load_corpus_extending(Communicator& world, const CorpusOptions& options, 
     const bool bare_ids = source.words == corpus::WordsAs::kIds && !source.vocabulary;
     if (!bare_ids || corpus::whole_number(vocabulary[0])) {
       corpus::Reader reader(source, world.rank(), world.size(), threads);
-      corpus::Intake intake = read_everything(world, source, reader);
-      const StringTable found = settle_vocabulary(world, source, reader, intake);
+      corpus::RawShard raw = read_everything(world, source, reader);
+      const StringTable found = settle_vocabulary(world, source, reader, raw);
       corpus::Dictionary known;
       for (std::size_t word = 0; word < vocabulary.size(); ++word) known.add(vocabulary[word]);
       for (std::size_t word = 0; word < found.size(); ++word) {

@@ -9,7 +9,7 @@
 #include "core/shard.hpp"
 #include "core/string_table.hpp"
 #include "corpus/options.hpp"
-#include "corpus/preparation.hpp"
+#include "corpus/text/preparation.hpp"
 
 namespace lyre {
 

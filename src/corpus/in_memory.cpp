@@ -6,8 +6,8 @@
 #include <array>
 #include <string>
 
-#include "corpus/encoding.hpp"
-#include "corpus/parser.hpp"
+#include "corpus/formats/parser.hpp"
+#include "corpus/io/encoding.hpp"
 
 namespace lyre {
 namespace {

@@ -1,8 +1,8 @@
 #include "corpus/options.hpp"
 
-#include "corpus/detect.hpp"
-#include "corpus/input_files.hpp"
-#include "corpus/vocabulary_file.hpp"
+#include "corpus/detect/detect.hpp"
+#include "corpus/formats/vocabulary_file.hpp"
+#include "corpus/io/input_files.hpp"
 
 namespace lyre {
 

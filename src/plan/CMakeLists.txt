@@ -1,1 +1,1 @@
-lyre_module(plan PUBLIC lyre_train)
+lyre_module(plan PUBLIC lyre_comm)

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-
 #include "plan/corpus_profile.hpp"
-#include "train/options.hpp"
 
 namespace lyre {
 
@@ -23,15 +19,7 @@ struct Forecast {
   double model_nonzeros = 0;  ///< At the start.
 };
 
-Forecast forecast_job(const CorpusProfile& corpus, const ModelOptions& model, const TrainOptions& options,
-                      const JobShape& job);
-
-/// Throws an agreed InputError if the job cannot fit in train.memory, or else in its hosts' memory. Returns a
-/// warning if it is too close to call. Collective.
-std::string refuse_what_cannot_fit(Communicator& world, const CorpusProfile& corpus,
-                                   const ModelOptions& model, const TrainOptions& options);
-
-/// Such as "1.5 GB".
-std::string spoken_bytes(double bytes);
+/// What a rank holds under any model.
+double program_and_shard_bytes(const CorpusProfile& corpus, double ranks);
 
 }  // namespace lyre

@@ -4,8 +4,6 @@
 #include <cmath>
 
 #include "core/count_rows.hpp"
-#include "train/learned_priors.hpp"
-#include "train/warm_up.hpp"
 
 namespace lyre {
 namespace {
@@ -38,18 +36,14 @@ TableSize sum_over_words(const CorpusProfile& corpus, Row row) {
 
 }  // namespace
 
-TableModel::TableModel(const CorpusProfile& corpus, const ModelOptions& model, InitChoice init, double unseen)
+TableModel::TableModel(const CorpusProfile& corpus, const Priors& priors, InitChoice init, double unseen)
     : corpus_(&corpus),
-      topics_(model.topics),
+      topics_(priors.topics()),
       uniform_start_(init == InitChoice::kUniform),
       unseen_(unseen),
-      short_count_(((CountRows::kMoreFollows >> CountRows(model.topics).topic_bits()) + 1) >> 1U) {
-  const double tokens_per_word =
-      static_cast<double>(corpus.scale.tokens) / static_cast<double>(corpus.scale.words);
-  const Priors priors = sweep_priors(init, 1, starting_priors(model), tokens_per_word);
-  prior_tokens_ = topics_ * priors.beta;
-  prior_length_ = priors.alpha_sum();
-}
+      prior_tokens_(topics_ * priors.beta),
+      prior_length_(priors.alpha_sum()),
+      short_count_(((CountRows::kMoreFollows >> CountRows(priors.topics()).topic_bits()) + 1) >> 1U) {}
 
 double TableModel::draws(const WordClass& like, double share, double progress) const {
   const SweepEffect& effect = uniform_start_ ? kFromUniformStart : kFromAnchors;

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "core/options.hpp"
+#include "core/priors.hpp"
 #include "plan/corpus_profile.hpp"
-#include "train/options.hpp"
 
 namespace lyre {
 
@@ -9,6 +10,12 @@ struct TableSize {
   double rows = 0;  ///< That are not empty.
   double cells = 0;
   double bytes = 0;  ///< Of the cells, as CountRows.
+
+  [[nodiscard]] TableSize part(double parts) const { return {rows / parts, cells / parts, bytes / parts}; }
+  /// In memory, where each of `all_rows` has an offset.
+  [[nodiscard]] double stored_bytes(double all_rows) const {
+    return bytes + (sizeof(std::uint64_t) * all_rows);
+  }
 };
 
 /// The expected size of count tables during the first iteration, which is when they are largest.
@@ -21,8 +28,9 @@ struct TableSize {
 /// A `share` is a part of the documents, taken at random. `progress` runs from 0 to 1 over the iteration.
 class TableModel {
  public:
+  /// The priors are the first iteration's.
   /// `unseen` is the share of the corpus that is sampled at the same time as a token, out of its sight.
-  TableModel(const CorpusProfile& corpus, const ModelOptions& model, InitChoice init, double unseen);
+  TableModel(const CorpusProfile& corpus, const Priors& priors, InitChoice init, double unseen);
 
   /// Of the counts of a share of the documents.
   [[nodiscard]] TableSize counts(double share, double progress) const;
@@ -42,9 +50,9 @@ class TableModel {
   double topics_;
   bool uniform_start_;
   double unseen_;
-  double prior_tokens_ = 0;  ///< K beta, in the first iteration.
-  double prior_length_ = 0;  ///< The sum of alpha, likewise.
-  double short_count_;       ///< The largest count whose entry takes one unit.
+  double prior_tokens_;  ///< K beta, in the first iteration.
+  double prior_length_;  ///< The sum of alpha, likewise.
+  double short_count_;   ///< The largest count whose entry takes one unit.
 };
 
 }  // namespace lyre

@@ -1,7 +1,7 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-lyre_module(predict PUBLIC lyre_study PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)
+lyre_module(predict PUBLIC lyre_analysis PRIVATE Eigen3::Eigen OpenMP::OpenMP_CXX)
 
 # What needs CUDA is in device/, and no_gpu.cpp stands in for it. Of CUDA's maths libraries the build needs only
 # the headers: the program opens them when it first wants one, and starts without them.

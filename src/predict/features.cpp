@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/inference.hpp"
+#include "inference/inference.hpp"
 
 namespace lyre::predict {
 namespace {

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "analysis/model.hpp"
 #include "core/shard.hpp"
+#include "inference/model.hpp"
 #include "predict/sparse_matrix.hpp"
 
 namespace lyre::predict {

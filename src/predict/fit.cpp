@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "corpus/columns.hpp"
-#include "corpus/locate.hpp"
-#include "corpus/scan.hpp"
+#include "analysis/new_documents.hpp"
+#include "corpus/detect/columns.hpp"
+#include "corpus/io/scan.hpp"
+#include "corpus/shard/locate.hpp"
+#include "predict/device_placement.hpp"
 #include "predict/regression.hpp"
-#include "predict/workplace.hpp"
-#include "study/new_documents.hpp"
 
 namespace lyre::predict {
 namespace {
@@ -123,7 +123,7 @@ Examples read_examples(Communicator& world, const Model& model, CorpusOptions fi
 }
 
 void fit_label(Communicator& world, const Model& model, const Examples& examples, const FitOptions& options,
-               Workplace& workplace, Progress& progress, Predictor& predictor) {
+               DevicePlacement& placement, Progress& progress, Predictor& predictor) {
   const Target& target = examples.target;
   predictor.labels = target.names;
   predictor.features.topics = options.from_topics ? model.weights.topics() : 0;
@@ -132,14 +132,14 @@ void fit_label(Communicator& world, const Model& model, const Examples& examples
     world.allreduce(frequencies);
     predictor.features.rarities = word_rarities(frequencies, target.rows.size());
   }
-  const std::unique_ptr<Products> products = workplace.place(
-      predictor.features.of(model, examples.shard, workplace.threads()), vectors_for(target.names.size()));
+  const std::unique_ptr<Products> products = placement.place(
+      predictor.features.of(model, examples.shard, placement.threads()), vectors_for(target.names.size()));
   const LabelledRows rows{.label_count = target.names.size(),
                           .labels = examples.own(target.labels),
                           .fold_count = examples.fold_count,
                           .folds = examples.own(examples.folds)};
   ClassifierFit fit =
-      fit_classifier(world, *products, rows, options.classifier, workplace.threads(), progress);
+      fit_classifier(world, *products, rows, options.classifier, placement.threads(), progress);
   predictor.classifier = std::move(fit.classifier);
   predictor.loss = options.classifier.loss;
   predictor.lambda = fit.lambda;
@@ -151,7 +151,7 @@ void fit_label(Communicator& world, const Model& model, const Examples& examples
 }
 
 void fit_number(Communicator& world, const Model& model, const Examples& examples, const FitOptions& options,
-                Workplace& workplace, Progress& progress, Predictor& predictor) {
+                DevicePlacement& placement, Progress& progress, Predictor& predictor) {
   world.agree([&] {
     const std::string column = corpus::shown(options.target.column);
     if (options.from_words) {
@@ -169,7 +169,7 @@ void fit_number(Communicator& world, const Model& model, const Examples& example
   }
   std::vector<float> proportions;
   proportions.reserve(examples.shard.documents() * model.weights.topics());
-  visit_proportions(model, examples.shard, workplace.threads(),
+  visit_proportions(model, examples.shard, placement.threads(),
                     [&](std::size_t /*row*/, std::span<const float> row) {
                       proportions.insert(proportions.end(), row.begin(), row.end());
                     });
@@ -179,7 +179,7 @@ void fit_number(Communicator& world, const Model& model, const Examples& example
                           .fold_count = examples.fold_count,
                           .folds = examples.own(examples.folds)};
   RegressionFit fit =
-      fit_regression(world, rows, workplace.threads(), [&] { return workplace.factor_source(); });
+      fit_regression(world, rows, placement.threads(), [&] { return placement.factor_source(); });
   predictor.regression = std::move(fit.regression);
   predictor.score = fit.error;
   predictor.baseline_score = fit.baseline_error;
@@ -189,9 +189,9 @@ void fit_number(Communicator& world, const Model& model, const Examples& example
 
 Predictor fit_predictor(Communicator& world, const Model& model, const Config& settings,
                         const FitOptions& options, Progress& progress) {
-  Workplace workplace(world, settings.train, progress);
+  DevicePlacement placement(world, settings.train, progress);
   const Examples examples =
-      read_examples(world, model, settings.corpus, options, workplace.threads(), progress);
+      read_examples(world, model, settings.corpus, options, placement.threads(), progress);
   Predictor predictor;
   predictor.target = options.target.column;
   predictor.kind = examples.target.kind;
@@ -199,7 +199,7 @@ Predictor fit_predictor(Communicator& world, const Model& model, const Config& s
   predictor.rows = examples.target.rows.size();
   predictor.folds = examples.fold_count;
   const auto fit = predictor.kind == TargetKind::kLabel ? fit_label : fit_number;
-  fit(world, model, examples, options, workplace, progress, predictor);
+  fit(world, model, examples, options, placement, progress, predictor);
   return predictor;
 }
 

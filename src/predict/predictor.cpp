@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "corpus/vocabulary_file.hpp"
+#include "corpus/formats/vocabulary_file.hpp"
 
 namespace lyre::predict {
 namespace {

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <string>
 
-#include "analysis/model.hpp"
 #include "corpus/options.hpp"
+#include "inference/model.hpp"
 #include "predict/classifier.hpp"
 #include "predict/features.hpp"
 #include "predict/rvm.hpp"

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "corpus/scan.hpp"
+#include "corpus/io/scan.hpp"
 #include "store/plain_text.hpp"
 
 namespace lyre::predict {

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <string>
 
+#include "analysis/new_documents.hpp"
 #include "predict/predictor.hpp"
-#include "study/new_documents.hpp"
 
 namespace lyre::predict {
 

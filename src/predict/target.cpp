@@ -9,8 +9,8 @@
 #include <set>
 #include <span>
 
-#include "corpus/columns.hpp"
-#include "corpus/scan.hpp"
+#include "corpus/detect/columns.hpp"
+#include "corpus/io/scan.hpp"
 
 namespace lyre::predict {
 namespace {

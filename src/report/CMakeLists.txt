@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 
-lyre_module(report PUBLIC lyre_study PRIVATE nlohmann_json::nlohmann_json)
+lyre_module(report PUBLIC lyre_analysis PRIVATE nlohmann_json::nlohmann_json)
 
 # The page's files become one string in the program, so that it needs nothing beside it.
 function(read_page_files variable)

@@ -1,30 +1,19 @@
 #include "report/document_digest.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <tuple>
 
-#include "corpus/preparation.hpp"
+#include "analysis/excerpts.hpp"
+#include "analysis/metadata.hpp"
+#include "corpus/text/preparation.hpp"
 
 namespace lyre {
 namespace {
 
 constexpr std::size_t kExamplesOfTopic = 8;
-constexpr std::size_t kWordsOnCard = 24;
 /// Examples are ranked as if each had this many more tokens on other topics, lest two words make the best
 /// one.
 constexpr double kTokensOfDoubt = 40;
-
-std::vector<WordId> commonest_first(std::span<const WordId> tokens) {
-  std::map<WordId, std::size_t> counts;
-  for (const WordId word : tokens) ++counts[word];
-  std::vector<WordId> words;
-  words.reserve(counts.size());
-  for (const auto& [word, count] : counts) words.push_back(word);
-  std::ranges::stable_sort(words, std::greater(), [&](WordId word) { return counts[word]; });
-  return words;
-}
 
 /// Keeps each topic's best few documents.
 class ExampleHeaps {
@@ -78,31 +67,6 @@ void add_to_breakdown(DocumentDigest::Breakdown& breakdown, const FittedDocument
 }
 
 }  // namespace
-
-std::string shortened_for_card(std::string_view text) {
-  constexpr std::size_t kMostBytes = 240;
-  if (text.size() <= kMostBytes) return std::string(text);
-  std::size_t end = kMostBytes;
-  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80) --end;
-  return std::string(text.substr(0, end)) + "\u2026";
-}
-
-std::string card_words(const Model& model, std::span<const WordId> tokens, bool ordered) {
-  const std::vector<WordId> words =
-      ordered ? std::vector(tokens.begin(), tokens.end()) : commonest_first(tokens);
-  std::string text;
-  for (const WordId word : std::span(words).first(std::min(words.size(), kWordsOnCard))) {
-    text.append(text.empty() ? "" : " ").append(model.vocabulary[word]);
-  }
-  return shortened_for_card(words.size() > kWordsOnCard ? text + " \u2026" : text);
-}
-
-void require_own_row(const RunFolder& folder, const MetadataColumn& ids, DocumentId document,
-                     std::string_view id) {
-  if (ids.values[document] == id) return;
-  throw InputError(fmt::format("{}:{}: this row's id is not that of the run's document; was the file sorted?",
-                               folder.document_metadata().string(), document + 2));
-}
 
 DocumentDigest digest_documents(const RunFolder& folder, const RunDocuments& documents, const Model& model,
                                 int threads) {

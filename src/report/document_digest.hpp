@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "report/metadata.hpp"
-#include "study/run_documents.hpp"
+#include "analysis/run_documents.hpp"
+#include "report/grouping.hpp"
 
 namespace lyre {
 
@@ -37,14 +37,5 @@ struct DocumentDigest {
 
 DocumentDigest digest_documents(const RunFolder& folder, const RunDocuments& documents, const Model& model,
                                 int threads);
-
-/// A few lines' worth of a text.
-std::string shortened_for_card(std::string_view text);
-/// A document's first words, or its commonest if it has no order.
-std::string card_words(const Model& model, std::span<const WordId> tokens, bool ordered);
-
-/// Throws an InputError unless the document's row of the run's metadata has this id.
-void require_own_row(const RunFolder& folder, const MetadataColumn& ids, DocumentId document,
-                     std::string_view id);
 
 }  // namespace lyre

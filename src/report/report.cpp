@@ -10,6 +10,7 @@
 #include <numeric>
 #include <set>
 
+#include "analysis/evaluation.hpp"
 #include "analysis/topic_map.hpp"
 #include "analysis/topic_measures.hpp"
 #include "lyre/version.hpp"
@@ -17,7 +18,6 @@
 #include "run/progress.hpp"
 #include "run/run_record.hpp"
 #include "run/trace.hpp"
-#include "study/evaluation.hpp"
 
 namespace lyre {
 namespace {

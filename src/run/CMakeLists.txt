@@ -1,3 +1,3 @@
 find_package(nlohmann_json REQUIRED)
 
-lyre_module(run PUBLIC lyre_analysis lyre_config lyre_plan lyre_store PRIVATE nlohmann_json::nlohmann_json)
+lyre_module(run PUBLIC lyre_train PRIVATE lyre_cpu nlohmann_json::nlohmann_json)

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "store/checkpoint_parts.hpp"
-#include "store/em_parts.hpp"
 #include "store/model_file.hpp"
 
 namespace lyre {
@@ -23,14 +22,6 @@ void broadcast_record(Communicator& world, Record& record) {
   Bytes message = to_bytes<char>(archive);
   world.broadcast(message);
   if (!decode_record(bytes_as_text(message), record)) throw Error("the ranks run different versions of Lyre");
-}
-
-/// The words' rows are read once a schedule knows which it needs.
-std::shared_ptr<const EmState> read_em_state(const EmReader& reader, const Shard& shard) {
-  return std::make_shared<const EmState>(
-      EmState{.documents = reader.documents(shard.first_document, shard.documents()),
-              .table = {.totals = reader.totals(),
-                        .rows = [reader](std::span<const WordId> words) { return reader.words(words); }}});
 }
 
 }  // namespace
@@ -104,20 +95,17 @@ void Checkpointer::verify_corpus(const CorpusRecord& corpus) const {
 
 void Checkpointer::verify_state(const Manifest& manifest) const {
   for (std::size_t part = world_->rank(); part < manifest.parts.size(); part += world_->size()) {
-    verify_state_part(folder_, manifest, part);
+    verify_state_part(folder_, manifest, part, model_type(model_name(manifest.identity)).part_kind);
   }
 }
 
 std::optional<ChainState> Checkpointer::restore(const Shard& shard) {
-  Assignments assignments;
-  std::shared_ptr<const EmState> em;
+  std::shared_ptr<const DocumentState> documents;
   latest_ = choose([&](const Manifest& manifest) {
-    if (model_type(manifest.identity) == ModelType::kPlsi) {
-      verify_state(manifest);
-      em = read_em_state(EmReader(folder_, manifest), shard);
-      return;
-    }
-    assignments = AssignmentReader(folder_, manifest).read(shard);
+    const ModelType& type = model_type(model_name(manifest.identity));
+    // Any rank may need any of the table's rows, and reads them later.
+    if (type.checkpoints_table) verify_state(manifest);
+    documents = type.open_state(folder_, manifest)(shard);
     if (manifest.course.averaged_samples <= 1 || !world_->is_root()) return;
     const std::filesystem::path path = folder_.sample_sum(manifest.number);
     const ModelSummary sum = ModelFile(path).summary();
@@ -135,8 +123,7 @@ std::optional<ChainState> Checkpointer::restore(const Shard& shard) {
   return ChainState{.iteration = latest_->iteration,
                     .train_seconds = latest_->train_seconds,
                     .priors = latest_->priors,
-                    .assignments = std::move(assignments),
-                    .em = std::move(em)};
+                    .documents = std::move(documents)};
 }
 
 Manifest Checkpointer::newest_whole() {
@@ -222,7 +209,8 @@ void Checkpointer::save(const Shard& shard, const Snapshot& snapshot, const Cour
   write_together([&] { return folder_.begin_state(); },
                  [&](std::uint64_t number) {
                    manifest.number = number;
-                   return snapshot.write_part(folder_.state_part(number, world_->rank()), shard);
+                   return state.documents->write_part(folder_.state_part(number, world_->rank()), shard,
+                                                      snapshot.table);
                  },
                  [&](std::uint64_t, const std::vector<PartRecord>& parts) {
                    manifest.parts = parts;

@@ -8,10 +8,10 @@
 #include <limits>
 #include <tuple>
 
-#include "run/run_folder.hpp"
 #include "run/run_record.hpp"
 #include "run/trace.hpp"
 #include "store/plain_text.hpp"
+#include "store/run_folder.hpp"
 
 namespace lyre {
 namespace {

@@ -2,9 +2,7 @@
 
 #include <filesystem>
 
-#include "comm/communicator.hpp"
 #include "config/config.hpp"
-#include "corpus/corpus.hpp"
 #include "store/checkpoint_records.hpp"
 
 // Traits are stored in checkpoints and compared as text, so the spelling of one never changes. A trait that
@@ -12,13 +10,8 @@
 
 namespace lyre {
 
-std::string schedule_name(ScheduleKind schedule);
-
 /// The settings that a run cannot change as it goes.
 RunIdentity settings_identity(const Config& config);
-
-/// What tells its corpus from another. Collective.
-RunIdentity corpus_identity(Communicator& world, const Corpus& corpus);
 
 /// Throws an InputError that names each trait in which the two differ.
 void refuse_other_run(const std::filesystem::path& folder, const RunIdentity& stored,

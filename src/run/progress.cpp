@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 
@@ -39,14 +38,7 @@ std::string spoken_rate(double tokens_per_second) {
 
 }  // namespace
 
-std::string spoken_duration(double seconds) {
-  if (seconds < 59.95) return fmt::format("{:.1f} s", seconds);
-  const long long whole = std::llround(std::min(seconds, 1e15));
-  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
-  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
-}
-
-Progress::Progress(bool speaks, const ProgressListener* listener)
+Progress::Progress(bool speaks, const Callbacks* listener)
     : speaks_(speaks), listener_(listener), on_terminal_(error_stream_is_terminal()) {}
 
 void Progress::warn(std::string_view line) {
@@ -64,13 +56,19 @@ void Progress::note(std::string_view line) {
   bar_is_drawn_ = false;
 }
 
-void Progress::begin(std::uint64_t done, std::uint64_t total) {
+void Progress::begin(std::uint64_t done) {
   first_ = done + 1;
-  total_ = total;
   last_update_ = Clock::now();
 }
 
-void Progress::update(const IterationReport& report) {
+Callbacks Progress::callbacks() {
+  return {.note = [this](std::string_view line) { note(line); },
+          .warn = [this](std::string_view line) { warn(line); },
+          .update = [this](const IterationReport& report, std::uint64_t total) { update(report, total); }};
+}
+
+void Progress::update(const IterationReport& report, std::uint64_t total) {
+  total_ = total;
   if (listener_ != nullptr) listener_->update(report, total_);
   if (!speaks_ || listener_ != nullptr) return;
   const Clock::time_point now = Clock::now();

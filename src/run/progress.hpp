@@ -7,23 +7,15 @@
 #include <string>
 #include <string_view>
 
-#include "train/trainer.hpp"
+#include "train/callbacks.hpp"
 
 namespace lyre {
-
-/// Takes the place of standard error, for a program that embeds Lyre.
-struct ProgressListener {
-  std::function<void(std::string_view)> note;
-  std::function<void(std::string_view)> warn;
-  /// Unlike the others, this is called on every rank.
-  std::function<void(const IterationReport&, std::uint64_t total)> update;
-};
 
 /// What a run says on standard error: a bar that is redrawn on a terminal, and plain lines elsewhere.
 class Progress {
  public:
-  /// One rank speaks for the job.
-  explicit Progress(bool speaks, const ProgressListener* listener = nullptr);
+  /// One rank speaks for the job. A listener takes the place of standard error.
+  explicit Progress(bool speaks, const Callbacks* listener = nullptr);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   Progress(Progress&&) = delete;
@@ -33,10 +25,11 @@ class Progress {
   void note(std::string_view line);
   void warn(std::string_view line);
 
-  /// The clock starts here, with `done` of `total` iterations already behind.
-  void begin(std::uint64_t done, std::uint64_t total);
-  void end_at(std::uint64_t total) { total_ = total; }
-  void update(const IterationReport& report);
+  /// The clock starts here, with `done` iterations already behind.
+  void begin(std::uint64_t done);
+  void update(const IterationReport& report, std::uint64_t total);
+  /// The three above. This outlives them.
+  Callbacks callbacks();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -46,7 +39,7 @@ class Progress {
   void keep_bar();
 
   bool speaks_;
-  const ProgressListener* listener_;
+  const Callbacks* listener_;
   bool on_terminal_;
   bool bar_is_drawn_ = false;
   std::uint64_t first_ = 0;
@@ -57,8 +50,5 @@ class Progress {
   std::optional<double> likelihood_;
   std::optional<double> perplexity_;
 };
-
-/// Such as "4.2 s", "3 min 05 s" or "2 h 10 min".
-std::string spoken_duration(double seconds);
 
 }  // namespace lyre

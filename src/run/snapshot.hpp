@@ -1,11 +1,6 @@
 #pragma once
 
-#include <filesystem>
-#include <vector>
-
-#include "core/owned_rows.hpp"
-#include "corpus/corpus.hpp"
-#include "store/checkpoint_records.hpp"
+#include "train/sample_sum.hpp"
 #include "train/trainer.hpp"
 
 namespace lyre {
@@ -13,13 +8,13 @@ namespace lyre {
 /// One rank's part of what a trainer has reached, for a checkpoint. It does not need the trainer again.
 struct Snapshot {
   /// Collective.
-  explicit Snapshot(Trainer& trainer);
-
-  [[nodiscard]] PartRecord write_part(const std::filesystem::path& path, const Shard& shard) const;
+  explicit Snapshot(Trainer& trainer) {
+    if (trainer.type().checkpoints_table) add_sample(table, trainer);
+    state = trainer.state();
+  }
 
   ChainState state;
-  /// PLSI's table. LDA's follows from its assignments.
-  std::vector<OwnedRows<ExpectedRows>> expected;
+  OwnedTable table;
 };
 
 }  // namespace lyre

@@ -1,1 +1,1 @@
-lyre_module(search PUBLIC lyre_report)
+lyre_module(search PUBLIC lyre_analysis)

@@ -7,8 +7,10 @@
 #include <memory>
 #include <tuple>
 
-#include "corpus/queries.hpp"
-#include "report/document_digest.hpp"
+#include "analysis/excerpts.hpp"
+#include "analysis/metadata.hpp"
+#include "analysis/run_documents.hpp"
+#include "corpus/text/queries.hpp"
 #include "search/similarity.hpp"
 #include "store/plain_text.hpp"
 

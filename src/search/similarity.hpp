@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "analysis/model.hpp"
 #include "core/word_tally.hpp"
+#include "inference/model.hpp"
 
 namespace lyre {
 

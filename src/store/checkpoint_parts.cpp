@@ -4,12 +4,9 @@
 #include <string>
 #include <utility>
 
-#include "store/em_parts.hpp"
-
 namespace lyre {
 namespace {
 
-constexpr FileKind kStateKind{.name = "state", .version = 1};
 constexpr FileKind kCorpusKind{.name = "corpus", .version = 1};
 constexpr std::uint64_t kTokensInBlock = std::uint64_t{1} << 18U;
 constexpr std::size_t kDocumentsInBlock = std::size_t{1} << 15U;
@@ -69,15 +66,15 @@ std::vector<std::uint64_t> read_block(const SectionReader& file, std::size_t ind
 
 PartRecord write_state_part(const std::filesystem::path& path, const Shard& shard,
                             std::span<const Topic> topics) {
-  return write_part(path, kStateKind, shard, topics, {});
+  return write_part(path, kAssignmentsKind, shard, topics, {});
 }
 
 PartRecord write_corpus_part(const std::filesystem::path& path, const Shard& shard, const StringTable& ids) {
   return write_part<WordId>(path, kCorpusKind, shard, shard.words, ids);
 }
 
-void verify_state_part(const CheckpointFolder& folder, const Manifest& manifest, std::size_t part) {
-  const FileKind kind = model_type(manifest.identity) == ModelType::kPlsi ? kEmPartKind : kStateKind;
+void verify_state_part(const CheckpointFolder& folder, const Manifest& manifest, std::size_t part,
+                       FileKind kind) {
   open_part(folder.state_part(manifest.number, part), kind, manifest.parts[part]).verify();
 }
 
@@ -126,7 +123,7 @@ void AssignmentReader::load_block_of(DocumentId document) {
   const auto part = static_cast<std::size_t>(
       std::ranges::upper_bound(parts, document, {}, &PartRecord::first_document) - parts.begin() - 1);
   if (!file_ || part != part_) {
-    file_ = open_part(folder_->state_part(manifest_->number, part), kStateKind, parts[part]);
+    file_ = open_part(folder_->state_part(manifest_->number, part), kAssignmentsKind, parts[part]);
     first_documents_ = file_->read<std::vector<DocumentId>>("first_documents");
     part_ = part;
   }

@@ -16,12 +16,15 @@
 
 namespace lyre {
 
+inline constexpr FileKind kAssignmentsKind{.name = "state", .version = 1};
+
 PartRecord write_state_part(const std::filesystem::path& path, const Shard& shard,
                             std::span<const Topic> topics);
 PartRecord write_corpus_part(const std::filesystem::path& path, const Shard& shard, const StringTable& ids);
 
 /// Each throws DamagedFile unless one part is as the manifest says.
-void verify_state_part(const CheckpointFolder& folder, const Manifest& manifest, std::size_t part);
+void verify_state_part(const CheckpointFolder& folder, const Manifest& manifest, std::size_t part,
+                       FileKind kind);
 void verify_corpus_part(const CheckpointFolder& folder, const CorpusRecord& corpus, std::size_t part);
 
 /// Visits the whole corpus in order, a few megabytes at a time, with the documents' ids.

@@ -100,9 +100,9 @@ double held_out_share(const RunIdentity& identity) {
   return share;
 }
 
-ModelType model_type(const RunIdentity& identity) {
-  const Trait plsi{std::string(kModelTypeTrait), std::string(type_name(ModelType::kPlsi))};
-  return std::ranges::count(identity, plsi) == 0 ? ModelType::kLda : ModelType::kPlsi;
+std::string model_name(const RunIdentity& identity) {
+  const auto found = std::ranges::find(identity, kModelTypeTrait, &Trait::name);
+  return found == identity.end() ? "lda" : found->value;
 }
 
 template <typename Record>

@@ -5,7 +5,6 @@
 #include <string_view>
 #include <vector>
 
-#include "core/model_type.hpp"
 #include "core/priors.hpp"
 #include "core/string_table.hpp"
 #include "core/types.hpp"
@@ -27,7 +26,7 @@ double held_out_share(const RunIdentity& identity);
 
 inline constexpr std::string_view kModelTypeTrait = "model.type";
 /// A run that does not say is of LDA.
-ModelType model_type(const RunIdentity& identity);
+std::string model_name(const RunIdentity& identity);
 
 /// The file that one rank wrote of its documents.
 struct PartRecord {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
@@ -72,7 +73,15 @@ InputFile::InputFile(std::filesystem::path path)
   size_ = static_cast<std::uint64_t>(status.st_size);
 }
 
+InputFile::InputFile(std::filesystem::path name, std::shared_ptr<const std::string> bytes)
+    : path_(std::move(name)), bytes_(std::move(bytes)), size_(bytes_->size()) {}
+
 void InputFile::read_at(std::uint64_t offset, std::span<std::byte> bytes) const {
+  if (bytes_) {
+    if (offset > size_ || bytes.size() > size_ - offset) throw DamagedFile(path_, "the file is truncated");
+    std::ranges::copy(std::as_bytes(std::span(*bytes_)).subspan(offset, bytes.size()), bytes.begin());
+    return;
+  }
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t got =
         ::pread(descriptor_.number(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));

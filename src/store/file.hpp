@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -42,6 +43,8 @@ class Descriptor {
 class InputFile {
  public:
   explicit InputFile(std::filesystem::path path);
+  /// Bytes that are already in memory, with a name for messages.
+  InputFile(std::filesystem::path name, std::shared_ptr<const std::string> bytes);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
@@ -50,6 +53,7 @@ class InputFile {
  private:
   std::filesystem::path path_;
   Descriptor descriptor_;
+  std::shared_ptr<const std::string> bytes_;
   std::uint64_t size_ = 0;
 };
 

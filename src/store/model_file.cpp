@@ -1,7 +1,5 @@
 #include "store/model_file.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -68,18 +66,16 @@ void visit_rounded(WordId word, std::span<const Topic> topics, std::span<const V
 
 }  // namespace
 
-ModelWriter::ModelWriter(const std::filesystem::path& path, const ModelSummary& summary,
-                         const StringTable& vocabulary, std::span<const std::uint64_t> frequencies,
-                         std::uint64_t nonzeros)
-    : file_(path, kModelKind) {
-  const bool is_plsi = summary.type == ModelType::kPlsi;
-  file_.add<char>("type", type_name(summary.type));
+ModelWriter::ModelWriter(Destination destination, const ModelSummary& summary, const StringTable& vocabulary,
+                         std::span<const std::uint64_t> frequencies, std::uint64_t nonzeros)
+    : file_(std::move(destination), kModelKind) {
+  file_.add<char>("type", summary.type);
   file_.add_value("iteration", summary.iteration);
   file_.add_value("documents", summary.documents);
   file_.add_value("tokens", summary.tokens);
   file_.add<double>("alpha", summary.priors.alpha);
   file_.add_value("beta", summary.priors.beta);
-  if (is_plsi) {
+  if (!summary.whole_counts) {
     file_.add<double>("topic_totals", summary.totals);
   } else {
     file_.add<std::int64_t>("topic_totals", TopicTotals(summary.totals.begin(), summary.totals.end()));
@@ -93,8 +89,8 @@ ModelWriter::ModelWriter(const std::filesystem::path& path, const ModelSummary& 
   }
   offsets_section_ = file_.reserve<std::uint64_t>("word_topics.offsets", vocabulary.size() + 1);
   topics_section_ = file_.reserve<Topic>("word_topics.topics", nonzeros);
-  values_section_ = is_plsi ? file_.reserve<float>("word_topics.weights", nonzeros)
-                            : file_.reserve<Count>("word_topics.counts", nonzeros);
+  values_section_ = !summary.whole_counts ? file_.reserve<float>("word_topics.weights", nonzeros)
+                                          : file_.reserve<Count>("word_topics.counts", nonzeros);
 }
 
 void ModelWriter::end_row() {
@@ -122,22 +118,23 @@ void ModelWriter::commit() {
 ModelFile::ModelFile(const std::filesystem::path& path) : ModelFile(path, kModelKind) {}
 
 ModelFile::ModelFile(const std::filesystem::path& path, FileKind kind)
-    : file_(path, kind, kEssentialSections) {
+    : ModelFile(SectionReader(path, kind, kEssentialSections)) {}
+
+ModelFile ModelFile::from_bytes(std::shared_ptr<const std::string> bytes) {
+  return ModelFile(SectionReader(InputFile("model.lyre", std::move(bytes)), kModelKind, kEssentialSections));
+}
+
+ModelFile::ModelFile(SectionReader file) : file_(std::move(file)) {
   file_.verify();
-  const auto type = file_.read<std::string>("type");
-  const bool is_plsi = type == type_name(ModelType::kPlsi);
-  if (!is_plsi && type != type_name(ModelType::kLda)) {
-    throw InputError(
-        fmt::format("{}: a model of type {}, which needs a newer version of Lyre", path.string(), type));
-  }
   summary_ = {
       .iteration = file_.read_value<std::uint64_t>("iteration"),
       .documents = file_.read_value<std::uint64_t>("documents"),
       .tokens = file_.read_value<std::uint64_t>("tokens"),
       .priors = {.alpha = file_.read<std::vector<double>>("alpha"), .beta = file_.read_value<double>("beta")},
       .totals = {},
-      .type = is_plsi ? ModelType::kPlsi : ModelType::kLda};
-  if (is_plsi) {
+      .type = file_.read<std::string>("type"),
+      .whole_counts = !file_.has("word_topics.weights")};
+  if (!summary_.whole_counts) {
     summary_.totals = file_.read<std::vector<double>>("topic_totals");
   } else {
     const auto totals = file_.read<TopicTotals>("topic_totals");
@@ -165,7 +162,7 @@ std::vector<std::uint64_t> ModelFile::frequencies() const {
 std::uint64_t ModelFile::nonzeros() const { return file_.section<Topic>("word_topics.topics").count; }
 
 void ModelFile::visit_weights(const std::function<void(WordId, const WeightRow&)>& visit) const {
-  if (summary_.type == ModelType::kPlsi) {
+  if (!summary_.whole_counts) {
     read_rows<float>(file_, "word_topics.weights", vocabulary_.size(), summary_.priors.topics(),
                      [&](WordId word, auto topics, auto weights) { visit(word, {topics, weights}); });
     return;
@@ -185,7 +182,7 @@ void ModelFile::visit_rows(const WordRowVisitor& visit) const {
 }
 
 void ModelFile::visit_rounded_rows(const WordRowVisitor& visit) const {
-  if (summary_.type == ModelType::kPlsi) {
+  if (!summary_.whole_counts) {
     visit_weights(
         [&](WordId word, const WeightRow& row) { visit_rounded(word, row.topics, row.weights, 1, visit); });
     return;

@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "core/model_type.hpp"
 #include "core/priors.hpp"
 #include "core/row_source.hpp"
 #include "core/string_table.hpp"
@@ -24,10 +23,11 @@ struct ModelSummary {
   std::uint64_t documents = 0;
   std::uint64_t tokens = 0;
   Priors priors;
-  std::vector<double> totals;  ///< Whole numbers for LDA.
-  std::string preparation{};   ///< For preparation_from_json, which replays it on new text.
-  std::uint64_t samples = 1;   ///< The totals and the counts are sums of this many.
-  ModelType type = ModelType::kLda;
+  std::vector<double> totals;
+  std::string preparation{};  ///< For preparation_from_json, which replays it on new text.
+  std::uint64_t samples = 1;  ///< The totals and the counts are sums of this many.
+  std::string type = "lda";
+  bool whole_counts = true;  ///< Or else the table holds expected counts, as floats.
 
   bool operator==(const ModelSummary&) const = default;
 };
@@ -36,7 +36,7 @@ struct ModelSummary {
 class ModelWriter {
  public:
   /// `nonzeros` is the number of entries in all the rows to come.
-  ModelWriter(const std::filesystem::path& path, const ModelSummary& summary, const StringTable& vocabulary,
+  ModelWriter(Destination destination, const ModelSummary& summary, const StringTable& vocabulary,
               std::span<const std::uint64_t> frequencies, std::uint64_t nonzeros);
 
   /// Adds to the row being written. Every word has a row, in the order of the vocabulary.
@@ -44,7 +44,7 @@ class ModelWriter {
     topics_.push_back(topic);
     counts_.push_back(count);
   }
-  /// The same for PLSI.
+  /// The same for expected counts.
   void push(Topic topic, float weight) {
     topics_.push_back(topic);
     weights_.push_back(weight);
@@ -70,6 +70,7 @@ class ModelWriter {
 class ModelFile {
  public:
   explicit ModelFile(const std::filesystem::path& path);
+  static ModelFile from_bytes(std::shared_ptr<const std::string> bytes);
   /// From another kind of file that has a model's sections among its own.
   ModelFile(const std::filesystem::path& path, FileKind kind);
 
@@ -78,16 +79,18 @@ class ModelFile {
   [[nodiscard]] const StringTable& vocabulary() const { return vocabulary_; }
   /// Each word's tokens in the training corpus.
   [[nodiscard]] std::vector<std::uint64_t> frequencies() const;
-  /// Visits every word in order, unused ones too, with its tokens in each topic: the mean of LDA's samples,
-  /// or what PLSI expects.
+  /// Visits every word in order, unused ones too, with its tokens in each topic: the mean of the samples,
+  /// or what is expected.
   void visit_weights(const std::function<void(WordId, const WeightRow&)>& visit) const;
-  /// The same with the stored counts, which only LDA has.
+  /// The same with the stored counts, if they are whole.
   void visit_rows(const WordRowVisitor& visit) const;
   /// The same with the weights, rounded so that each word keeps its number of tokens.
   void visit_rounded_rows(const WordRowVisitor& visit) const;
   [[nodiscard]] std::uint64_t nonzeros() const;
 
  private:
+  explicit ModelFile(SectionReader file);
+
   SectionReader file_;
   ModelSummary summary_;
   StringTable vocabulary_;

@@ -90,8 +90,23 @@ StoredHeader read_header(const InputFile& file, FileKind kind) {
 
 }  // namespace
 
-SectionWriter::SectionWriter(const std::filesystem::path& path, FileKind kind)
-    : file_(path), kind_(kind), end_(sizeof(StoredHeader)) {}
+SectionWriter::SectionWriter(Destination destination, FileKind kind)
+    : kind_(kind), end_(sizeof(StoredHeader)) {
+  if (auto* const path = std::get_if<std::filesystem::path>(&destination)) {
+    file_.emplace(std::move(*path));
+  } else {
+    bytes_ = std::get<std::string*>(destination);
+  }
+}
+
+void SectionWriter::write_at(std::uint64_t offset, std::span<const std::byte> bytes) {
+  if (file_) {
+    file_->write_at(offset, bytes);
+    return;
+  }
+  bytes_->resize(std::max<std::size_t>(bytes_->size(), offset + bytes.size()));
+  std::ranges::copy(bytes, std::as_writable_bytes(std::span(*bytes_)).subspan(offset).begin());
+}
 
 std::size_t SectionWriter::reserve(Section section) {
   section.offset = end_;
@@ -103,7 +118,7 @@ std::size_t SectionWriter::reserve(Section section) {
 
 void SectionWriter::append_bytes(std::size_t section, std::span<const std::byte> bytes) {
   Section& filling = sections_[section];
-  file_.write_at(filling.offset + bytes_filled_[section], bytes);
+  write_at(filling.offset + bytes_filled_[section], bytes);
   filling.checksum = crc(bytes, filling.checksum);
   bytes_filled_[section] += bytes.size();
 }
@@ -125,7 +140,7 @@ std::uint32_t SectionWriter::commit() {
   std::vector<StoredSection> table;
   for (const Section& section : sections_) {
     if (bytes_filled_[table.size()] != section.bytes()) {
-      throw Error(fmt::format("{}: section {} was given {} bytes of {}", file_.path().string(), section.name,
+      throw Error(fmt::format("section {} was given {} bytes of {}", section.name,
                               bytes_filled_[table.size()], section.bytes()));
     }
     table.push_back({.name = padded<sizeof(StoredSection::name)>(section.name),
@@ -143,21 +158,20 @@ std::uint32_t SectionWriter::commit() {
                       .table_checksum = crc(std::as_bytes(std::span(table))),
                       .header_checksum = 0};
   header.header_checksum = header_crc(header);
-  file_.write_at(end_, std::as_bytes(std::span(table)));
-  file_.write_at(0, std::as_bytes(std::span(&header, 1)));
-  file_.commit();
+  write_at(end_, std::as_bytes(std::span(table)));
+  write_at(0, std::as_bytes(std::span(&header, 1)));
+  if (file_) file_->commit();
   return header.header_checksum;
 }
 
-SectionReader::SectionReader(const std::filesystem::path& path, FileKind kind,
-                             std::span<const std::string_view> known)
-    : file_(path) {
+SectionReader::SectionReader(InputFile file, FileKind kind, std::span<const std::string_view> known)
+    : file_(std::move(file)) {
   const StoredHeader header = read_header(file_, kind);
   checksum_ = header.header_checksum;
   std::vector<StoredSection> table(header.sections);
   file_.read_at(header.table_offset, std::as_writable_bytes(std::span(table)));
   if (crc(std::as_bytes(std::span(table))) != header.table_checksum) {
-    throw DamagedFile(path, "the file is damaged: its table of sections fails its checksum");
+    throw DamagedFile(path(), "the file is damaged: its table of sections fails its checksum");
   }
   for (const StoredSection& stored : table) {
     const Section section{.name = unpadded(stored.name),

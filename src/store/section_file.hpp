@@ -6,10 +6,12 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <variant>
 #include <vector>
 
 #include "core/string_table.hpp"
@@ -47,11 +49,14 @@ std::string section_type() {
   return {'<', std::is_floating_point_v<T> ? 'f' : integer, static_cast<char>('0' + sizeof(T))};
 }
 
+/// A file to write, or a string to fill with the same bytes.
+using Destination = std::variant<std::filesystem::path, std::string*>;
+
 class SectionReader;
 
 class SectionWriter {
  public:
-  SectionWriter(const std::filesystem::path& path, FileKind kind);
+  SectionWriter(Destination destination, FileKind kind);
 
   /// Makes room for a section that append() then fills. Several may be filled side by side.
   template <typename T>
@@ -83,8 +88,10 @@ class SectionWriter {
  private:
   std::size_t reserve(Section section);
   void append_bytes(std::size_t section, std::span<const std::byte> bytes);
+  void write_at(std::uint64_t offset, std::span<const std::byte> bytes);
 
-  OutputFile file_;
+  std::optional<OutputFile> file_;
+  std::string* bytes_ = nullptr;
   FileKind kind_;
   std::vector<Section> sections_;
   std::vector<std::uint64_t> bytes_filled_;
@@ -95,8 +102,10 @@ class SectionWriter {
 class SectionReader {
  public:
   /// `known` names the essential sections that the caller understands.
+  SectionReader(InputFile file, FileKind kind, std::span<const std::string_view> known = {});
   SectionReader(const std::filesystem::path& path, FileKind kind,
-                std::span<const std::string_view> known = {});
+                std::span<const std::string_view> known = {})
+      : SectionReader(InputFile(path), kind, known) {}
 
   [[nodiscard]] const std::filesystem::path& path() const { return file_.path(); }
   [[nodiscard]] std::uint32_t checksum() const { return checksum_; }

@@ -51,7 +51,7 @@ std::vector<std::vector<WordId>> top_words(const ModelFile& model, std::size_t m
       std::ranges::push_heap(heap);
     }
   };
-  if (model.summary().type == ModelType::kLda) {
+  if (model.summary().whole_counts) {
     model.visit_rows(offer);  // As floats, large counts would tie.
   } else {
     model.visit_weights(offer);

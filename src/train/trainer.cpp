@@ -8,33 +8,33 @@
 #include <malloc.h>
 #endif
 
-#include "train/method.hpp"
+#include "core/stopwatch.hpp"
 #include "train/preconditions.hpp"
-#include "train/stopwatch.hpp"
 
 namespace lyre {
 
 Trainer::Trainer(Communicator& world, const Shard& shard, std::span<const std::uint64_t> frequencies,
                  const ModelOptions& model, const TrainOptions& options, std::optional<ChainState> resumed,
                  const RowSource& fixed)
-    : world_(&world), type_(model.type) {
+    : world_(&world) {
   const Problem problem{.world = &world,
                         .shard = &shard,
                         .frequencies = frequencies,
                         .model = model,
                         .options = options,
-                        .threads = choose_threads(world, options.threads)};
+                        .threads = choose_threads(world, options.threads),
+                        .fixed = fixed};
   world.agree([&] {
-    check_method(model, options, fixed != nullptr);
+    type_ = &model_type(model.type);
+    type_->check(model, options, fixed != nullptr);
     check_trainable(shard, frequencies, model, options);
-    if (resumed) check_resumable(*resumed, shard, model);
+    if (resumed) check_priors(resumed->priors, model.topics);
   });
   if (resumed) {
     iteration_ = resumed->iteration;
     train_seconds_ = resumed->train_seconds;
   }
-  StartedMethod started = type_ == ModelType::kPlsi ? start_em(problem, std::move(resumed))
-                                                    : start_gibbs(problem, std::move(resumed), fixed);
+  StartedMethod started = type_->start(problem, std::move(resumed));
   method_ = std::move(started.method);
   tokens_ = std::reduce(frequencies.begin(), frequencies.end()) - started.fixed_tokens;
   train_seconds_ = world.allreduced(train_seconds_ + started.seconds, Reduction::kMax);
@@ -92,11 +92,10 @@ ChainState Trainer::state() const {
 #ifdef __GLIBC__
   malloc_trim(0);  // Freed slices would otherwise add to the peak that the copy below makes.
 #endif
-  ChainState state;
-  state.iteration = iteration_;
-  state.train_seconds = train_seconds_;
-  method_->save(state);
-  return state;
+  return {.iteration = iteration_,
+          .train_seconds = train_seconds_,
+          .priors = priors(),
+          .documents = method_->documents()};
 }
 
 void Trainer::visit_owned_rows(const RowVisitor& counts, const ExpectedRowVisitor& expected) {

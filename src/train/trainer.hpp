@@ -10,12 +10,12 @@
 
 #include "comm/communicator.hpp"
 #include "core/count_rows.hpp"
+#include "core/options.hpp"
 #include "core/priors.hpp"
 #include "core/row_source.hpp"
 #include "core/shard.hpp"
-#include "train/likelihood.hpp"
-#include "train/options.hpp"
-#include "train/table.hpp"
+#include "models/registry.hpp"
+#include "schedule/table.hpp"
 
 namespace lyre {
 
@@ -31,34 +31,6 @@ struct IterationReport {
   std::optional<Likelihood> likelihood;
   std::optional<double> perplexity{};  ///< Of held-out documents, filled by whoever has them.
 };
-
-/// What PLSI has in place of assignments: the tokens that it expects in each topic.
-struct EmState {
-  ExpectedRows documents;  ///< Of this rank's shard.
-  EmTable table;           ///< Trainer::state() leaves its rows to Trainer::visit_owned_rows().
-};
-
-/// All that a chain needs to go on from the end of an iteration.
-struct ChainState {
-  std::uint64_t iteration = 0;
-  double train_seconds = 0;
-  Priors priors;            ///< As stated or learned, never as eased by the warm-up.
-  Assignments assignments;  ///< Of this rank's shard.
-  std::shared_ptr<const EmState> em{};
-};
-
-/// Where a job samples; the same on every rank.
-struct Placement {
-  int threads = 1;  ///< The most that any rank has.
-  bool uses_gpu = false;
-  std::vector<std::string> notes;     ///< What was chosen, a line each.
-  std::vector<std::string> warnings;  ///< Such as threads bound to too few cores.
-};
-
-/// How many threads this rank runs: as stated, or its share of the cores that it may use. Collective.
-int choose_threads(Communicator& world, std::optional<int> stated);
-
-class Method;
 
 /// Fits one model over the ranks of a job. Every call is collective unless it is const.
 class Trainer {
@@ -79,22 +51,23 @@ class Trainer {
   /// Of the chain as it stands.
   Likelihood likelihood();
 
-  [[nodiscard]] ModelType type() const { return type_; }
+  [[nodiscard]] const ModelType& type() const { return *type_; }
   [[nodiscard]] std::uint64_t iteration() const { return iteration_; }
   [[nodiscard]] const Priors& priors() const;
   [[nodiscard]] const Placement& placement() const;
   [[nodiscard]] ChainState state() const;
-  /// The tokens in each topic: the same on every rank, and whole numbers for LDA.
+  /// The tokens in each topic, the same on every rank.
   [[nodiscard]] std::vector<double> totals() const;
   [[nodiscard]] std::uint64_t peak_device_bytes() const;  ///< This rank's.
 
   /// Calls visit(words, rows) for each slice of the word-topic table that this rank owns. Over all ranks,
-  /// each word that occurs is visited once. LDA calls `counts` and PLSI `expected`.
+  /// each word that occurs is visited once. A model that assigns tokens calls `counts`, and others
+  /// `expected`.
   void visit_owned_rows(const RowVisitor& counts, const ExpectedRowVisitor& expected = {});
 
  private:
   Communicator* world_;
-  ModelType type_;
+  const ModelType* type_ = nullptr;
   std::uint64_t tokens_ = 0;  ///< In the whole corpus.
   std::uint64_t iteration_ = 0;
   double train_seconds_ = 0;

@@ -5,13 +5,13 @@
 #include <string_view>
 
 #include "analysis/coherence.hpp"
-#include "analysis/inference.hpp"
 #include "analysis/topic_map.hpp"
 #include "analysis/topic_measures.hpp"
 #include "core/held_out.hpp"
 #include "cpu/cpu_kernel.hpp"
 #include "cpu/fold_in.hpp"
-#include "report/metadata.hpp"
+#include "inference/inference.hpp"
+#include "report/grouping.hpp"
 #include "store/plain_text.hpp"
 #include "support/catch.hpp"
 

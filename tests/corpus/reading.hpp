@@ -9,7 +9,7 @@
 
 #include "core/random.hpp"
 #include "corpus/corpus.hpp"
-#include "corpus/scan.hpp"
+#include "corpus/io/scan.hpp"
 #include "support/catch.hpp"
 #include "support/job.hpp"
 #include "support/scratch.hpp"

@@ -9,9 +9,9 @@
 #include <string>
 
 #include "corpus/corpus.hpp"
-#include "corpus/intake.hpp"
-#include "corpus/vocabulary_file.hpp"
-#include "corpus/wire.hpp"
+#include "corpus/formats/vocabulary_file.hpp"
+#include "corpus/shard/raw_shard.hpp"
+#include "corpus/shard/wire.hpp"
 
 namespace lyre::corpus {
 namespace {
@@ -87,7 +87,7 @@ void read_as_corpus(std::string_view input) {
   Communicator alone = Communicator::alone();
   Source source = open_source(options, 1, nullptr);
   Reader reader(source, 0, 1, 1);
-  const Intake intake = read_everything(alone, source, reader);
+  const RawShard raw = read_everything(alone, source, reader);
   // The costly checks take turns.
   const std::size_t turn = input.size() % 4;
   if (turn == 0) {
@@ -99,8 +99,8 @@ void read_as_corpus(std::string_view input) {
     }
   }
   std::uint64_t tokens = 0;
-  for (const Batch& batch : intake.batches) tokens += tokens_in(batch.codes);
-  if (turn != 1 || std::max({tokens, intake.documents, intake.word_ids}) > kMostToExpand) return;
+  for (const Batch& batch : raw.batches) tokens += tokens_in(batch.codes);
+  if (turn != 1 || std::max({tokens, raw.documents, raw.word_ids}) > kMostToExpand) return;
 
   const Corpus corpus = load_corpus(alone, options, 1);
   expect(corpus.shard.documents() == corpus.documents && corpus.document_ids.size() == corpus.documents,

@@ -180,8 +180,9 @@ TEST_CASE("any range of documents is read back from any cut into parts") {
   other.first_document = 3;
   CHECK_THROWS_AS(reader.read(other), DamagedFile);
   std::filesystem::rename(folder.state_part(manifest.number, 1), folder.state_part(manifest.number, 4));
-  CHECK_HAS(input_error([&] { verify_state_part(folder, manifest, 4); }), "another checkpoint");
-  CHECK_HAS(input_error([&] { verify_state_part(folder, manifest, 1); }), "missing");
+  CHECK_HAS(input_error([&] { verify_state_part(folder, manifest, 4, kAssignmentsKind); }),
+            "another checkpoint");
+  CHECK_HAS(input_error([&] { verify_state_part(folder, manifest, 1, kAssignmentsKind); }), "missing");
 }
 
 TEST_CASE("users' text breaks no table and starts no formula") {

@@ -1,12 +1,12 @@
-#include "train/anchors.hpp"
+#include "models/lda/anchors.hpp"
 
 #include <algorithm>
 #include <set>
 
 #include "fixtures.hpp"
+#include "models/lda/warm_up.hpp"
 #include "support/catch.hpp"
 #include "support/job.hpp"
-#include "train/warm_up.hpp"
 
 namespace lyre::test {
 namespace {
@@ -93,7 +93,7 @@ TEST_CASE("a chain starts from its anchors unless told to start uniformly", "[ra
     options.init = init;
     options.device = DeviceChoice::kCpu;
     const Assignments start =
-        Trainer(job(), corpus.shard, corpus.frequencies, model, options).state().assignments;
+        assignments_of(Trainer(job(), corpus.shard, corpus.frequencies, model, options).state());
     const bool same = gather_assignments(job(), start) == anchored(job(), corpus, 9, options.seed);
     CHECK(same == (init == InitChoice::kAuto));
   }

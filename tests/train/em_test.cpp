@@ -7,9 +7,9 @@
 #include "cpu/cpu_kernel.hpp"
 #include "fixtures.hpp"
 #include "lyre/error.hpp"
+#include "models/plsi/em_start.hpp"
 #include "support/catch.hpp"
 #include "support/job.hpp"
-#include "train/em_start.hpp"
 
 using namespace lyre;
 using namespace lyre::test;
@@ -95,7 +95,7 @@ class ReferenceEm {
 };
 
 ModelOptions plsi_model(std::uint32_t topics) {
-  return {.topics = topics, .alpha = {}, .beta = {}, .type = ModelType::kPlsi};
+  return {.topics = topics, .alpha = {}, .beta = {}, .type = "plsi"};
 }
 
 double largest_gap(std::span<const float> row, const std::vector<double>& wanted) {
@@ -115,10 +115,10 @@ void check_rows(Trainer& trainer, const SmallCorpus& corpus, const ReferenceEm& 
       gap = std::max(gap, largest_gap(rows.row(row), reference.words[words[row]]));
     }
   });
-  const auto state = trainer.state().em;
+  const ChainState state = trainer.state();
   for (std::size_t row = 0; row < corpus.shard.documents(); ++row) {
-    gap = std::max(
-        gap, largest_gap(state->documents.row(row), reference.documents[corpus.shard.first_document + row]));
+    gap = std::max(gap, largest_gap(em_state_of(state).documents.row(row),
+                                    reference.documents[corpus.shard.first_document + row]));
   }
   CHECK(gap < 1e-3);
   CHECK(job().allreduced(owned) == corpus.frequencies.size() - std::ranges::count(corpus.frequencies, 0));
@@ -195,13 +195,14 @@ TEST_CASE("plain EM never lowers the likelihood, and gives the same bits on any 
     CHECK(three.step(true).likelihood->per_token == likelihood);
     last = likelihood;
   }
-  CHECK(std::ranges::equal(one.state().em->documents.floats(), three.state().em->documents.floats()));
+  CHECK(std::ranges::equal(em_state_of(one.state()).documents.floats(),
+                           em_state_of(three.state()).documents.floats()));
 }
 
 TEST_CASE("PLSI does not go on from a sampler's state") {
   const SmallCorpus corpus(job(), ragged_documents(10, 10), 10);
   ModelOptions model = plsi_model(3);
-  model.type = ModelType::kLda;
+  model.type = "lda";
   const ChainState sampled =
       Trainer(job(), corpus.shard, corpus.frequencies, model, on_cpu_threads(1)).state();
   CHECK_THROWS_AS(Trainer(job(), corpus.shard, corpus.frequencies, plsi_model(3), on_cpu_threads(1), sampled),

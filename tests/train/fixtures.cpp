@@ -67,7 +67,7 @@ Documents ragged_documents(std::size_t documents, std::size_t vocabulary_size) {
 
 std::vector<TrainOptions> schedule_variants(DeviceChoice device) {
   std::vector<TrainOptions> variants;
-  for (const ScheduleKind kind : {ScheduleKind::kRtt, ScheduleKind::kLgs, ScheduleKind::kAllreduce}) {
+  for (const char* const kind : {"rtt", "lgs", "allreduce"}) {
     TrainOptions options;
     options.schedule = kind;
     options.device = device;
@@ -88,9 +88,7 @@ std::vector<TrainOptions> schedule_variants(DeviceChoice device) {
 }
 
 std::string describe(const TrainOptions& options) {
-  const std::vector<const char*> names{"rtt", "lgs", "allreduce"};
-  return fmt::format("{}, {} rounds, {} slices", names[static_cast<int>(options.schedule)], options.rounds,
-                     options.slices);
+  return fmt::format("{}, {} rounds, {} slices", options.schedule, options.rounds, options.slices);
 }
 
 bool gpus_or_skip(Communicator& world) {

@@ -3,7 +3,8 @@
 #include <functional>
 #include <vector>
 
-#include "train/schedule.hpp"
+#include "models/lda/lda.hpp"
+#include "schedule/schedule.hpp"
 #include "train/trainer.hpp"
 
 namespace lyre::test {

@@ -4,11 +4,11 @@
 
 #include <fstream>
 
+#include "models/lda/learned_priors.hpp"
+#include "models/lda/likelihood.hpp"
+#include "placement/cores.hpp"
+#include "placement/placement.hpp"
 #include "support/catch.hpp"
-#include "train/cores.hpp"
-#include "train/learned_priors.hpp"
-#include "train/likelihood.hpp"
-#include "train/placement.hpp"
 
 using namespace lyre;
 

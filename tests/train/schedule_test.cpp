@@ -1,15 +1,15 @@
 // The schedules by themselves, driving a kernel whose every move can be predicted.
 
-#include "train/schedule.hpp"
+#include "schedule/schedule.hpp"
 
 #include <map>
 
 #include "core/random.hpp"
 #include "core/topic_tally.hpp"
 #include "fixtures.hpp"
+#include "models/lda/warm_up.hpp"
 #include "support/catch.hpp"
 #include "support/job.hpp"
-#include "train/warm_up.hpp"
 
 using namespace lyre;
 using namespace lyre::test;
@@ -172,7 +172,7 @@ TEST_CASE("rtt holds one part of the rows, and lgs only those it needs", "[ranks
   const auto words = static_cast<double>(300 - std::ranges::count(corpus.frequencies, 0));
   CHECK(static_cast<double>(rtt.kernel.most_rows) < 1.5 * words / job().size());
 
-  options.schedule = ScheduleKind::kLgs;
+  options.schedule = "lgs";
   options.rounds = 3;
   SteppedRun lgs(corpus, options);
   lgs.sweep(1);

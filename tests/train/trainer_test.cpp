@@ -6,10 +6,10 @@
 #include "cuda/cuda_kernel.hpp"
 #include "fixtures.hpp"
 #include "lyre/error.hpp"
+#include "models/lda/learned_priors.hpp"
+#include "models/lda/warm_up.hpp"
 #include "support/catch.hpp"
 #include "support/job.hpp"
-#include "train/learned_priors.hpp"
-#include "train/warm_up.hpp"
 
 using namespace lyre;
 using namespace lyre::test;
@@ -20,7 +20,7 @@ ModelOptions fixed_model(std::uint32_t topics, double alpha = 0.1, double beta =
   return {.topics = topics, .alpha = std::vector(topics, alpha), .beta = beta};
 }
 
-TrainOptions one_thread(ScheduleKind schedule, DeviceChoice device = DeviceChoice::kCpu) {
+TrainOptions one_thread(const char* schedule, DeviceChoice device = DeviceChoice::kCpu) {
   TrainOptions options;
   options.schedule = schedule;
   options.device = device;
@@ -66,7 +66,7 @@ void check_against_recount(const SmallCorpus& corpus, std::uint32_t topics, cons
   CAPTURE(describe(options), corpus.whole.documents(), topics);
   Trainer trainer(job(), corpus.shard, corpus.frequencies, fixed_model(topics), options);
   const IterationReport report = run_steps(trainer, 2);
-  const Assignments all = gather_assignments(job(), trainer.state().assignments);
+  const Assignments all = gather_assignments(job(), assignments_of(trainer.state()));
   const DenseTable table = recount(corpus, all, topics);
   CHECK(all.size() == corpus.whole.tokens());
   CHECK((table_of(trainer, corpus) == table));
@@ -90,7 +90,7 @@ void check_counts(DeviceChoice device) {
 void check_extremes(DeviceChoice device) {
   const SmallCorpus repetitive(job(), {{1, 2}, std::vector<WordId>(300'000, 0), {0, 2}}, 3);
   const SmallCorpus tiny(job(), {{0, 1}, {1}}, 2);
-  for (const ScheduleKind schedule : {ScheduleKind::kRtt, ScheduleKind::kLgs, ScheduleKind::kAllreduce}) {
+  for (const char* const schedule : {"rtt", "lgs", "allreduce"}) {
     check_against_recount(repetitive, 2, one_thread(schedule, device));
     check_against_recount(tiny, kMaxTopics, one_thread(schedule, device));
   }
@@ -114,11 +114,11 @@ void check_repeats(DeviceChoice device) {
     CHECK_FALSE(unbroken.priors == start.priors);
     for (const ChainState& other : {go_on(start, 5, false), go_on(start, 5, true),
                                     go_on(go_on(go_on(start, 1, false), 2, true), 2, false)}) {
-      CHECK(other.assignments == unbroken.assignments);
+      CHECK(assignments_of(other) == assignments_of(unbroken));
       CHECK(other.priors == unbroken.priors);
     }
     ++options.seed;
-    CHECK(go_on(start, 5, false).assignments != unbroken.assignments);
+    CHECK(assignments_of(go_on(start, 5, false)) != assignments_of(unbroken));
   }
 }
 
@@ -148,7 +148,7 @@ void check_recovery(DeviceChoice device) {
   const Priors truth{.alpha = std::vector(4, 0.2), .beta = 0.05};
   const Planted planted(truth, 200, 300, 50);
   const SmallCorpus corpus(job(), planted.documents, 200);
-  for (const ScheduleKind schedule : {ScheduleKind::kRtt, ScheduleKind::kLgs, ScheduleKind::kAllreduce}) {
+  for (const char* const schedule : {"rtt", "lgs", "allreduce"}) {
     TrainOptions options = one_thread(schedule, device);
     CAPTURE(describe(options));
     double distance = 1;
@@ -195,7 +195,7 @@ TEST_CASE("ranks with and without a GPU share a job", "[ranks][gpu]") {
 TEST_CASE("cuda without a GPU is refused, and auto says what it chose", "[ranks]") {
   const SmallCorpus corpus(job(), ragged_documents(40, 60), 60);
   const auto place = [&](DeviceChoice device) {
-    const TrainOptions options = one_thread(ScheduleKind::kRtt, device);
+    const TrainOptions options = one_thread("rtt", device);
     return Trainer(job(), corpus.shard, corpus.frequencies, fixed_model(9), options).placement();
   };
   const bool has_gpu = !survey_gpus().gpus.empty();
@@ -207,7 +207,7 @@ TEST_CASE("cuda without a GPU is refused, and auto says what it chose", "[ranks]
 
 TEST_CASE("what one rank cannot train is refused on all", "[ranks]") {
   const SmallCorpus corpus(job(), ragged_documents(40, 60), 60);
-  const TrainOptions options = one_thread(ScheduleKind::kRtt);
+  const TrainOptions options = one_thread("rtt");
   const auto make = [&](const ModelOptions& model, std::optional<ChainState> state = {}) {
     return Trainer(job(), corpus.shard, corpus.frequencies, model, options, std::move(state)).state();
   };
@@ -216,7 +216,9 @@ TEST_CASE("what one rank cannot train is refused on all", "[ranks]") {
   CHECK_THROWS_AS(make(fixed_model(3, 0.1, NAN)), InputError);
   ChainState state = make(fixed_model(3));
   CHECK_THROWS_AS(make(fixed_model(4), state), InputError);
-  if (job().rank() == job().size() - 1) state.assignments.back() = 3;
+  Assignments assignments = assignments_of(state);
+  if (job().rank() == job().size() - 1) assignments.back() = 3;
+  state.documents = std::make_shared<LdaState>(assignments);
   CHECK_THROWS_AS(make(fixed_model(3), state), InputError);
   const SmallCorpus empty(job(), {{}, {}}, 5);
   CHECK_THROWS_AS(Trainer(job(), empty.shard, empty.frequencies, fixed_model(3), options), InputError);
@@ -251,7 +253,7 @@ TEST_CASE("the report counts time and bytes", "[ranks]") {
   const Planted planted({.alpha = std::vector(20, 0.05), .beta = 0.05}, 1000, 300, 100);
   const SmallCorpus corpus(job(), planted.documents, 1000);
   std::vector<IterationReport> reports;
-  for (const ScheduleKind schedule : {ScheduleKind::kRtt, ScheduleKind::kLgs, ScheduleKind::kAllreduce}) {
+  for (const char* const schedule : {"rtt", "lgs", "allreduce"}) {
     Trainer trainer(job(), corpus.shard, corpus.frequencies, fixed_model(100), one_thread(schedule));
     const IterationReport before = run_steps(trainer, 20);
     const IterationReport report = reports.emplace_back(trainer.step(false));
@@ -279,8 +281,8 @@ TEST_CASE("planted priors are recovered, and stated ones kept", "[ranks]") {
     const ChainState start{.iteration = 0,
                            .train_seconds = 0,
                            .priors = starting_priors(model),
-                           .assignments = {own.begin(), own.end()}};
-    Trainer trainer(job(), corpus.shard, corpus.frequencies, model, one_thread(ScheduleKind::kRtt), start);
+                           .documents = std::make_shared<LdaState>(Assignments(own.begin(), own.end()))};
+    Trainer trainer(job(), corpus.shard, corpus.frequencies, model, one_thread("rtt"), start);
     run_steps(trainer, steps);
     return trainer.priors();
   };

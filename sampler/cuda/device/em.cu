@@ -37,12 +37,12 @@ __device__ float4 add_product(float4 sum, float4 left, float4 right) {
 
 __device__ float4 four_of(float value) { return {value, value, value, value}; }
 
-/// Where a stretch's sums go. A part starts from zero, and a whole line from what other batches gave it.
+/// Where a segment's sums go. A part starts from zero, and a whole line from what other batches gave it.
 struct Target {
-  __device__ Target(const Stretch& stretch, float* parts, float* sums, std::uint32_t width)
-      : adds(stretch.part == Stretch::kWholeLine),
-        quads(reinterpret_cast<float4*>(adds ? sums + (std::size_t{stretch.row} * width)
-                                             : parts + (std::size_t{stretch.part} * width))) {}
+  __device__ Target(const Segment& segment, float* parts, float* sums, std::uint32_t width)
+      : adds(segment.part == Segment::kWholeLine),
+        quads(reinterpret_cast<float4*>(adds ? sums + (std::size_t{segment.row} * width)
+                                             : parts + (std::size_t{segment.part} * width))) {}
 
   __device__ void put(unsigned quad, float4 own, float4 credits) const {
     quads[quad] = add_product(adds ? quads[quad] : four_of(0), own, credits);
@@ -53,10 +53,10 @@ struct Target {
 };
 
 /// Lane i gets cell first + i. Past the end, that is the last cell with no tokens.
-__device__ MatrixCell fetch_cell(const LinesView& lines, const Stretch& stretch, std::uint32_t first) {
+__device__ MatrixCell fetch_cell(const LinesView& lines, const Segment& segment, std::uint32_t first) {
   const std::uint32_t index = first + lane_number();
-  MatrixCell cell = lines.cells[stretch.first_cell + min(index, stretch.cells - 1)];
-  if (index >= stretch.cells) cell.tokens = 0;
+  MatrixCell cell = lines.cells[segment.first_cell + min(index, segment.cells - 1)];
+  if (index >= segment.cells) cell.tokens = 0;
   return cell;
 }
 
@@ -64,8 +64,8 @@ __device__ MatrixCell fetch_cell(const LinesView& lines, const Stretch& stretch,
 template <unsigned kLanes, unsigned kQuads>
 __global__ void __launch_bounds__(kEmThreads)
     expect_kernel(LinesView lines, FactorsView factors, float* parts, float* sums) {
-  if (warp_number() >= lines.stretch_count) return;
-  const Stretch stretch = lines.stretches[warp_number()];
+  if (warp_number() >= lines.segment_count) return;
+  const Segment segment = lines.segments[warp_number()];
   const unsigned member = lane_number() % kLanes;
   const unsigned group = lane_number() / kLanes;
   const unsigned quads = factors.width / 4;
@@ -78,11 +78,11 @@ __global__ void __launch_bounds__(kEmThreads)
   };
 
   float4 own[kQuads];
-  read_row(factors.own, stretch.row, own);
+  read_row(factors.own, segment.row, own);
   float4 credits[kQuads] = {};
-  for (std::uint32_t first = 0; first < stretch.cells; first += kWarp) {
-    const MatrixCell fetched = fetch_cell(lines, stretch, first);
-    const unsigned end = min(kWarp, stretch.cells - first);
+  for (std::uint32_t first = 0; first < segment.cells; first += kWarp) {
+    const MatrixCell fetched = fetch_cell(lines, segment, first);
+    const unsigned end = min(kWarp, segment.cells - first);
     for (unsigned step = 0; step < end; step += kWarp / kLanes) {
       float4 other[kQuads];
       read_row(factors.others, __shfl_sync(kAllLanes, fetched.other, step + group), other);
@@ -96,7 +96,7 @@ __global__ void __launch_bounds__(kEmThreads)
     }
   }
 
-  const Target target(stretch, parts, sums, factors.width);
+  const Target target(segment, parts, sums, factors.width);
 #pragma unroll
   for (unsigned at = 0; at < kQuads; ++at) {
     const float4 total{sum_of_lanes<kLanes>(credits[at].x), sum_of_lanes<kLanes>(credits[at].y),
@@ -127,15 +127,15 @@ __device__ float weigh_cells(const FactorsView& factors, std::uint32_t row, Matr
 /// For rows too wide for registers, which are read a second time.
 __global__ void __launch_bounds__(kEmThreads)
     expect_wide_kernel(LinesView lines, FactorsView factors, float* parts, float* sums) {
-  if (warp_number() >= lines.stretch_count) return;
-  const Stretch stretch = lines.stretches[warp_number()];
-  const float4* const own = quads_of(factors.own, stretch.row, factors.width);
+  if (warp_number() >= lines.segment_count) return;
+  const Segment segment = lines.segments[warp_number()];
+  const float4* const own = quads_of(factors.own, segment.row, factors.width);
   const unsigned quads = factors.width / 4;
-  Target target(stretch, parts, sums, factors.width);
-  for (std::uint32_t first = 0; first < stretch.cells; first += kWarp, target.adds = true) {
-    const MatrixCell fetched = fetch_cell(lines, stretch, first);
-    const unsigned cells = min(kWarp, stretch.cells - first);
-    const float credit = fetched.tokens / weigh_cells(factors, stretch.row, fetched, cells);
+  Target target(segment, parts, sums, factors.width);
+  for (std::uint32_t first = 0; first < segment.cells; first += kWarp, target.adds = true) {
+    const MatrixCell fetched = fetch_cell(lines, segment, first);
+    const unsigned cells = min(kWarp, segment.cells - first);
+    const float credit = fetched.tokens / weigh_cells(factors, segment.row, fetched, cells);
     // Lanes past the row's end take part in the shuffles too.
     for (unsigned first_quad = 0; first_quad < quads; first_quad += kWarp) {
       const unsigned quad = first_quad + lane_number();
@@ -166,12 +166,12 @@ __global__ void __launch_bounds__(kColumnThreads)
 
 __global__ void __launch_bounds__(kEmThreads)
     measure_kernel(LinesView lines, FactorsView factors, double* sums) {
-  if (warp_number() >= lines.stretch_count) return;
-  const Stretch stretch = lines.stretches[warp_number()];
+  if (warp_number() >= lines.segment_count) return;
+  const Segment segment = lines.segments[warp_number()];
   double sum = 0;
-  for (std::uint32_t first = 0; first < stretch.cells; first += kWarp) {
-    const MatrixCell fetched = fetch_cell(lines, stretch, first);
-    const double probability = weigh_cells(factors, stretch.row, fetched, min(kWarp, stretch.cells - first));
+  for (std::uint32_t first = 0; first < segment.cells; first += kWarp) {
+    const MatrixCell fetched = fetch_cell(lines, segment, first);
+    const double probability = weigh_cells(factors, segment.row, fetched, min(kWarp, segment.cells - first));
     sum += fetched.tokens * log(probability);
   }
   sum = sum_of_lanes(sum);
@@ -234,9 +234,9 @@ void make_factors(cudaStream_t stream, const FactorJob& job) {
 
 void add_expected_tokens(cudaStream_t stream, const LinesView& lines, const FactorsView& factors,
                          float* parts, float* sums) {
-  if (lines.stretch_count == 0) return;
+  if (lines.segment_count == 0) return;
   auto* const kernel = expect_kernel_for(factors.width);
-  kernel<<<divide_up(lines.stretch_count, kEmWarps), kEmThreads, 0, stream>>>(lines, factors, parts, sums);
+  kernel<<<divide_up(lines.segment_count, kEmWarps), kEmThreads, 0, stream>>>(lines, factors, parts, sums);
   if (lines.long_line_count > 0) {
     const dim3 blocks(lines.long_line_count, divide_up(factors.width, kColumnThreads));
     add_parts_kernel<<<blocks, kColumnThreads, 0, stream>>>(lines.long_lines, parts, sums, factors.width);
@@ -244,10 +244,9 @@ void add_expected_tokens(cudaStream_t stream, const LinesView& lines, const Fact
   check(cudaGetLastError(), "take a step of EM");
 }
 
-void measure_stretches(cudaStream_t stream, const LinesView& lines, const FactorsView& factors,
-                       double* sums) {
-  if (lines.stretch_count == 0) return;
-  measure_kernel<<<divide_up(lines.stretch_count, kEmWarps), kEmThreads, 0, stream>>>(lines, factors, sums);
+void measure_segments(cudaStream_t stream, const LinesView& lines, const FactorsView& factors, double* sums) {
+  if (lines.segment_count == 0) return;
+  measure_kernel<<<divide_up(lines.segment_count, kEmWarps), kEmThreads, 0, stream>>>(lines, factors, sums);
   check(cudaGetLastError(), "measure the likelihood");
 }
 

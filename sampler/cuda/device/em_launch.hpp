@@ -12,7 +12,7 @@
 namespace lyre::gpu {
 
 /// One warp's work: a line of the matrix, or part of a long one.
-struct Stretch {
+struct Segment {
   static constexpr std::uint32_t kMostCells = 256;
   static constexpr std::uint32_t kWholeLine = UINT32_MAX;
 
@@ -22,7 +22,7 @@ struct Stretch {
   std::uint32_t part;  ///< The row of parts that takes its sums, or kWholeLine.
 };
 
-/// A line that was cut into stretches.
+/// A line that was cut into segments.
 struct LongLine {
   std::uint32_t row;
   std::uint32_t first_part;
@@ -31,9 +31,9 @@ struct LongLine {
 
 struct LinesView {
   const MatrixCell* cells;
-  const Stretch* stretches;
+  const Segment* segments;
   const LongLine* long_lines;
-  std::uint32_t stretch_count;
+  std::uint32_t segment_count;
   std::uint32_t long_line_count;
 };
 
@@ -63,8 +63,8 @@ void make_factors(cudaStream_t stream, const FactorJob& job);
 void add_expected_tokens(cudaStream_t stream, const LinesView& lines, const FactorsView& factors,
                          float* parts, float* sums);
 
-/// Writes each stretch's sum of log p(w | d).
-void measure_stretches(cudaStream_t stream, const LinesView& lines, const FactorsView& factors, double* sums);
+/// Writes each segment's sum of log p(w | d).
+void measure_segments(cudaStream_t stream, const LinesView& lines, const FactorsView& factors, double* sums);
 
 /// Adds row r of `rows` to row r % copies of `sums`.
 void add_columns(cudaStream_t stream, const float* rows, std::uint32_t count, std::uint32_t width,

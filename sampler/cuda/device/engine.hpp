@@ -4,9 +4,9 @@
 #include <functional>
 #include <span>
 
-#include "cuda/device/runtime.hpp"
 #include "cuda/device/token_store.hpp"
 #include "cuda/plan.hpp"
+#include "gpu/device/runtime.hpp"
 #include "sampler/kernel.hpp"
 
 namespace lyre::gpu {

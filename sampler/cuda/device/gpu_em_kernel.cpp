@@ -9,9 +9,10 @@
 #include <optional>
 
 #include "cuda/cuda_em_kernel.hpp"
-#include "cuda/device/card.hpp"
 #include "cuda/device/em_launch.hpp"
-#include "cuda/device/runtime.hpp"
+#include "cuda/plan.hpp"
+#include "gpu/card.hpp"
+#include "gpu/device/runtime.hpp"
 #include "lyre/error.hpp"
 #include "sampler/batch_matrix.hpp"
 
@@ -24,14 +25,14 @@ struct CutLines {
   explicit CutLines(MatrixLines lines) : cells(std::move(lines.cells)) {
     for (std::size_t line = 0; line < lines.rows.size(); ++line) {
       const std::uint64_t end = lines.offsets[line + 1];
-      const bool whole = end - lines.offsets[line] <= Stretch::kMostCells;
+      const bool whole = end - lines.offsets[line] <= Segment::kMostCells;
       const std::uint32_t first_part = parts;
-      for (std::uint64_t first = lines.offsets[line]; first < end; first += Stretch::kMostCells) {
-        stretches.push_back(
+      for (std::uint64_t first = lines.offsets[line]; first < end; first += Segment::kMostCells) {
+        segments.push_back(
             {.first_cell = first,
-             .cells = static_cast<std::uint32_t>(std::min<std::uint64_t>(Stretch::kMostCells, end - first)),
+             .cells = static_cast<std::uint32_t>(std::min<std::uint64_t>(Segment::kMostCells, end - first)),
              .row = lines.rows[line],
-             .part = whole ? Stretch::kWholeLine : parts++});
+             .part = whole ? Segment::kWholeLine : parts++});
       }
       if (!whole) long_lines.push_back({lines.rows[line], first_part, parts - first_part});
     }
@@ -39,26 +40,26 @@ struct CutLines {
 
   /// Then warps that run together read the same documents, which the cache can hold.
   void order_by_document() {
-    std::ranges::stable_sort(stretches, {}, [&](const Stretch& stretch) {
-      return cells[stretch.first_cell + (stretch.cells / 2)].other;
+    std::ranges::stable_sort(segments, {}, [&](const Segment& segment) {
+      return cells[segment.first_cell + (segment.cells / 2)].other;
     });
   }
 
   [[nodiscard]] std::uint64_t bytes() const {
-    return std::span(cells).size_bytes() + std::span(stretches).size_bytes() +
+    return std::span(cells).size_bytes() + std::span(segments).size_bytes() +
            std::span(long_lines).size_bytes();
   }
 
   LinesView upload(DeviceMemory& memory) const {
     return {.cells = memory.copy_of(cells),
-            .stretches = memory.copy_of(stretches),
+            .segments = memory.copy_of(segments),
             .long_lines = memory.copy_of(long_lines),
-            .stretch_count = static_cast<std::uint32_t>(stretches.size()),
+            .segment_count = static_cast<std::uint32_t>(segments.size()),
             .long_line_count = static_cast<std::uint32_t>(long_lines.size())};
   }
 
   std::vector<MatrixCell> cells;
-  std::vector<Stretch> stretches;
+  std::vector<Segment> segments;
   std::vector<LongLine> long_lines;
   std::uint32_t parts = 0;
 };
@@ -160,17 +161,17 @@ class GpuEmKernel final : public EmKernel {
       all_rows += batch.words.size();
     }
     std::size_t parts = 0;
-    std::size_t stretches = 0;
+    std::size_t segments = 0;
     std::uint64_t needed = 0;
     for (const CutLines& cut : lines) {
       parts = std::max<std::size_t>(parts, cut.parts);
-      stretches = std::max(stretches, cut.stretches.size());
+      segments = std::max(segments, cut.segments.size());
       needed += cut.bytes();
     }
     const std::size_t documents = work_->shard->documents();
     const std::uint64_t row_bytes = width_ * sizeof(float);
     needed +=
-        (row_bytes * ((2 * (documents + most_rows + copies_)) + parts + 1)) + (stretches * sizeof(double));
+        (row_bytes * ((2 * (documents + most_rows + copies_)) + parts + 1)) + (segments * sizeof(double));
     if (needed > budget) throw InputError(shortage_message(options, budget, work_->topics, needed));
     keeps_table_ = options.lone_rank && needed + (row_bytes * (all_rows - most_rows)) <= budget;
 
@@ -183,7 +184,7 @@ class GpuEmKernel final : public EmKernel {
     parts_ = rows(parts);
     scales_ = rows(1);
     column_sums_ = memory_.allocate<double>(std::size_t{copies_} * width_);
-    stretch_sums_ = memory_.allocate<double>(stretches);
+    segment_sums_ = memory_.allocate<double>(segments);
     for (std::size_t batch = 0, first_row = 0; batch < work_->batches.size(); ++batch) {
       batches_.push_back(
           {lines[2 * batch].upload(memory_), lines[(2 * batch) + 1].upload(memory_), first_row});
@@ -213,8 +214,8 @@ class GpuEmKernel final : public EmKernel {
     const auto count = static_cast<std::uint32_t>(work_->batches[batch].words.size());
     take_factors(rows, count, phi_, /*normalises=*/false);
     if (sweep_.measures) {
-      measure_stretches(stream_.get(), views.by_document, {theta_, phi_, width_}, stretch_sums_);
-      const std::vector<double> sums = stream_.fetch(stretch_sums_, views.by_document.stretch_count);
+      measure_segments(stream_.get(), views.by_document, {theta_, phi_, width_}, segment_sums_);
+      const std::vector<double> sums = stream_.fetch(segment_sums_, views.by_document.segment_count);
       log_likelihood_ = std::accumulate(sums.begin(), sums.end(), log_likelihood_);
       return;
     }
@@ -257,7 +258,7 @@ class GpuEmKernel final : public EmKernel {
   float* parts_ = nullptr;
   float* scales_ = nullptr;
   double* column_sums_ = nullptr;
-  double* stretch_sums_ = nullptr;
+  double* segment_sums_ = nullptr;
 
   EmSweep sweep_;
   double log_likelihood_ = 0;

@@ -4,22 +4,14 @@
 #include <utility>
 
 #include "cuda/cuda_kernel.hpp"
-#include "cuda/device/card.hpp"
 #include "cuda/device/engine.hpp"
-#include "cuda/device/row_ferry.hpp"
+#include "cuda/device/row_staging.hpp"
+#include "gpu/card.hpp"
 #include "lyre/error.hpp"
 
 namespace lyre {
 namespace gpu {
 namespace {
-
-cudaDeviceProp properties_of(int device) {
-  cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, device), "describe the GPU");
-  return properties;
-}
-
-std::string name_of(const cudaDeviceProp& properties) { return static_cast<const char*>(properties.name); }
 
 class GpuTable final : public ResidentTable {
  public:
@@ -88,7 +80,7 @@ class GpuKernel final : public Kernel {
         engine_(std::make_unique<Engine>(work_, plan_, start, options.host_threads, card)) {
     DeviceMemory& memory = engine_->memory();
     if (!plan_.table_resident) {
-      ferry_.emplace(work_, plan_, options.frequencies, *engine_);
+      staging_.emplace(work_, plan_, options.frequencies, *engine_);
       return;
     }
     for (const Band& band : plan_.bands) {
@@ -104,18 +96,18 @@ class GpuKernel final : public Kernel {
     engine_->begin_sweep(sweep);
   }
 
-  [[nodiscard]] bool runs_ahead() const override { return ferry_ && !plan_.cuts_batches(); }
+  [[nodiscard]] bool runs_ahead() const override { return staging_ && !plan_.cuts_batches(); }
 
   void start(std::size_t batch, const CountRows& rows, const TopicTotals& totals) override {
-    if (!ferry_ || plan_.cuts_batches()) return;
+    if (!staging_ || plan_.cuts_batches()) return;
     select(device_);
-    ferry_->start(batch, rows, totals);
+    staging_->start(batch, rows, totals);
   }
 
   void sample(std::size_t batch, CountRows& rows, TopicTotals& totals) override {
-    if (!ferry_) throw Error("this GPU sampler was planned to keep its own table");
+    if (!staging_) throw Error("this GPU sampler was planned to keep its own table");
     select(device_);
-    ferry_->sample(batch, rows, totals);
+    staging_->sample(batch, rows, totals);
   }
 
   [[nodiscard]] Assignments assignments() const override {
@@ -145,59 +137,13 @@ class GpuKernel final : public Kernel {
   Work work_;
   Plan plan_;
   std::unique_ptr<Engine> engine_;
-  std::optional<RowFerry> ferry_;
+  std::optional<RowStaging> staging_;
   std::vector<RowsView> resident_bands_;
 };
 
 }  // namespace
 
-void select(int device) { check(cudaSetDevice(device), "select the GPU"); }
-
-OpenCard open_card(int device) {
-  // A card that is full, reserved for another process or not among this build's is unusable, not broken.
-  cudaError_t status = cudaSetDevice(device);
-  if (status == cudaSuccess) status = probe_device_code();
-  if (status != cudaSuccess) {
-    cudaGetLastError();
-    throw InputError(fmt::format("cannot use GPU {}: {}", device, cudaGetErrorString(status)));
-  }
-  const cudaDeviceProp properties = properties_of(device);
-  std::size_t free_bytes = 0;
-  std::size_t total_bytes = 0;
-  check(cudaMemGetInfo(&free_bytes, &total_bytes), "measure free memory");
-  return {.card = {.multiprocessors = static_cast<std::uint32_t>(properties.multiProcessorCount),
-                   .shared_bytes = properties.sharedMemPerBlockOptin,
-                   .free_bytes = free_bytes},
-          .name = name_of(properties)};
-}
-
 }  // namespace gpu
-
-GpuSurvey survey_gpus() {
-  GpuSurvey survey;
-  int count = 0;
-  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
-    cudaGetLastError();
-    survey.why_none = status == cudaErrorInsufficientDriver
-                          ? fmt::format("no NVIDIA driver for CUDA {} was found", CUDART_VERSION / 1000)
-                          : cudaGetErrorString(status);
-    return survey;
-  }
-  survey.why_none = "CUDA found no GPU";
-  for (int device = 0; device < count; ++device) {
-    const cudaDeviceProp properties = gpu::properties_of(device);
-    if ((10 * properties.major) + properties.minor >= LYRE_OLDEST_GPU) {
-      survey.gpus.push_back({.device = device, .name = gpu::name_of(properties)});
-    } else {
-      survey.why_none =
-          fmt::format("the {} is older than this build's sm_{}", gpu::name_of(properties), LYRE_OLDEST_GPU);
-    }
-  }
-  if (!survey.gpus.empty()) survey.why_none.clear();
-  return survey;
-}
-
-bool built_with_cuda() { return true; }
 
 std::unique_ptr<Kernel> make_cuda_kernel(const Work& work, std::span<const Topic> start,
                                          const CudaOptions& options) {

@@ -10,6 +10,7 @@
 #include "core/random.hpp"
 #include "core/types.hpp"
 #include "cuda/tile.hpp"
+#include "gpu/device/calls.hpp"
 
 namespace lyre::gpu {
 
@@ -101,9 +102,6 @@ struct Launcher {
   void* scratch;
 };
 
-/// Whether this build has code that the current device can run.
-cudaError_t probe_device_code();
-
 /// Adds the pending changes to the totals, and derives the topics' terms from those.
 void refresh_topics(cudaStream_t stream, const TopicsView& topics);
 
@@ -131,11 +129,5 @@ void add_documents_to_histogram(const Launcher& launcher, const TopicsView& topi
                                 const HistogramView& histogram);
 void add_rows_to_histogram(cudaStream_t stream, const TopicsView& topics, const RowsView& rows,
                            const HistogramView& histogram);
-
-/// Throws Error, saying what could not be done, unless `status` is success.
-void check(cudaError_t status, const char* action);
-
-/// How many blocks of a kernel one multiprocessor holds at once. Also lets it have that much shared memory.
-int resident_blocks(const void* kernel, unsigned threads, std::size_t shared_bytes);
 
 }  // namespace lyre::gpu

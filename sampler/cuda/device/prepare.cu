@@ -96,11 +96,6 @@ __global__ void pack_rows_kernel(RowsView rows, PackedView packed) {
 
 }  // namespace
 
-cudaError_t probe_device_code() {
-  cudaFuncAttributes attributes;
-  return cudaFuncGetAttributes(&attributes, refresh_topics_kernel);
-}
-
 void refresh_topics(cudaStream_t stream, const TopicsView& topics) {
   refresh_topics_kernel<<<1, kLoneBlockThreads, 0, stream>>>(topics);
   check(cudaGetLastError(), "launch a kernel");

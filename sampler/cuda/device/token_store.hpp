@@ -6,8 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "cuda/device/runtime.hpp"
+#include "cuda/device/launch.hpp"
 #include "cuda/layout.hpp"
+#include "gpu/device/runtime.hpp"
 
 namespace lyre::gpu {
 

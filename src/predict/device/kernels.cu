@@ -1,4 +1,4 @@
-#include "cuda/device/launch.hpp"
+#include "gpu/device/calls.hpp"
 #include "predict/device/kernels.hpp"
 
 namespace lyre::predict {

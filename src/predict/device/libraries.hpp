@@ -10,8 +10,8 @@
 #include <memory>
 #include <string>
 
-#include "cuda/device/card.hpp"
-#include "cuda/device/runtime.hpp"
+#include "gpu/card.hpp"
+#include "gpu/device/runtime.hpp"
 
 namespace lyre::predict {
 

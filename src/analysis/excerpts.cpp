@@ -1,0 +1,42 @@
+#include "analysis/excerpts.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+namespace lyre {
+namespace {
+
+constexpr std::size_t kWordsOnCard = 24;
+
+std::vector<WordId> commonest_first(std::span<const WordId> tokens) {
+  std::map<WordId, std::size_t> counts;
+  for (const WordId word : tokens) ++counts[word];
+  std::vector<WordId> words;
+  words.reserve(counts.size());
+  for (const auto& [word, count] : counts) words.push_back(word);
+  std::ranges::stable_sort(words, std::greater(), [&](WordId word) { return counts[word]; });
+  return words;
+}
+
+}  // namespace
+
+std::string shortened_for_card(std::string_view text) {
+  constexpr std::size_t kMostBytes = 240;
+  if (text.size() <= kMostBytes) return std::string(text);
+  std::size_t end = kMostBytes;
+  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80) --end;
+  return std::string(text.substr(0, end)) + "\u2026";
+}
+
+std::string card_words(const Model& model, std::span<const WordId> tokens, bool ordered) {
+  const std::vector<WordId> words =
+      ordered ? std::vector(tokens.begin(), tokens.end()) : commonest_first(tokens);
+  std::string text;
+  for (const WordId word : std::span(words).first(std::min(words.size(), kWordsOnCard))) {
+    text.append(text.empty() ? "" : " ").append(model.vocabulary[word]);
+  }
+  return shortened_for_card(words.size() > kWordsOnCard ? text + " \u2026" : text);
+}
+
+}  // namespace lyre

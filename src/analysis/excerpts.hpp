@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "inference/model.hpp"
+
+namespace lyre {
+
+/// A few lines' worth of a text.
+std::string shortened_for_card(std::string_view text);
+/// A document's first words, or its commonest if it has no order.
+std::string card_words(const Model& model, std::span<const WordId> tokens, bool ordered);
+
+}  // namespace lyre

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <span>
+#include <string>
+
+#include "config/config.hpp"
+#include "inference/model.hpp"
+#include "run/progress.hpp"
+
+namespace lyre {
+
+/// A run's settings, or the defaults for a model file by itself.
+Config settings_of_run(const std::filesystem::path& run);
+
+/// Settings whose corpus is `path`, read as the run read its own, except where `overrides` say otherwise.
+Config settings_for_file(Config run, const std::filesystem::path& path,
+                         std::span<const std::string> overrides, Progress& progress);
+
+struct KnownTokens {
+  std::uint64_t documents = 0;
+  std::uint64_t empty_documents = 0;  ///< With no known token.
+  std::uint64_t tokens = 0;
+  std::uint64_t unknown_tokens = 0;  ///< Of words that training never saw.
+
+  /// Drops a shard's unknown words, and counts it.
+  void sift(Shard& shard, const Model& model);
+};
+
+/// Streams a file's documents with only the words that the model knows.
+KnownTokens stream_known_words(const Model& model, const CorpusOptions& file, int threads, Progress& progress,
+                               const std::function<void(const Shard&, const StringTable& ids)>& consume);
+
+/// Writes the documents' proportions in the layout of doc-topics.tsv.
+KnownTokens infer_file(const Model& model, const CorpusOptions& file, const std::filesystem::path& output,
+                       int threads, Progress& progress);
+
+}  // namespace lyre

@@ -1,0 +1,79 @@
+#include "analysis/run_documents.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/held_out.hpp"
+#include "inference/inference.hpp"
+#include "run/checkpointer.hpp"
+#include "store/checkpoint_parts.hpp"
+
+namespace lyre {
+
+RunDocuments::RunDocuments(const RunFolder& folder) : folder_(folder.checkpoints()) {
+  folder.require_run();
+  Communicator alone = Communicator::alone();
+  Progress progress(true);
+  Checkpointer checkpointer(alone, folder_, progress);
+  checkpointer.open();
+  manifest_ = checkpointer.newest_whole();
+}
+
+std::uint64_t RunDocuments::size() const {
+  const PartRecord& last = manifest_.corpus.parts.back();
+  return last.first_document + last.documents;
+}
+
+void RunDocuments::visit_words(const Model& model,
+                               const std::function<void(const Shard&, const StringTable&)>& visit) const {
+  if (folder_.read_vocabulary(manifest_.corpus) != model.vocabulary ||
+      manifest_.priors.topics() != model.weights.topics() ||
+      model_name(manifest_.identity) != model.type->name) {
+    throw InputError(
+        fmt::format("{}: is not of the same run as the model beside it", folder_.path().string()));
+  }
+  visit_stored_corpus(folder_, manifest_.corpus, model.vocabulary.size(), visit);
+}
+
+void RunDocuments::visit_fitted(const Model& model, int threads,
+                                const std::function<void(const FittedDocument&)>& visit) const {
+  const bool trained_with_model = manifest_.iteration == model.iteration;
+  const double inferred_share = trained_with_model ? held_out_share(manifest_.identity) : 1;
+  const Priors trained_priors = model.type->fitted_priors(model.weights.priors());
+  const StateReader read_state = model.type->open_state(folder_, manifest_);
+  std::vector<float> counted(trained_priors.topics());
+  visit_words(model, [&](Shard kept, const StringTable& ids) {
+    Shard inferred = take_held_out(kept, inferred_share);
+    drop_unseen_words(inferred, model.frequencies);
+    const auto state = trained_with_model ? read_state(kept) : nullptr;
+    const auto trained = [&](std::size_t document) {
+      state->count_tokens(kept, document, counted);
+      return std::span<const float>(counted);
+    };
+    const auto fitted = [&](std::size_t document, const Shard& shard, std::span<const float> tokens,
+                            const Priors& priors) {
+      visit({.number = shard.first_document + document,
+             .id = ids[document],
+             .words = shard.document(document),
+             .tokens = tokens,
+             .priors = &priors});
+    };
+    if (trained_with_model && inferred.tokens() == 0) {
+      for (std::size_t document = 0; document < kept.documents(); ++document) {
+        fitted(document, kept, trained(document), trained_priors);
+      }
+      return;
+    }
+    infer_topics(model.weights, {&inferred}, threads,
+                 [&](std::size_t document, std::span<const float> tokens) {
+                   if (kept.length(document) == 0) {
+                     fitted(document, inferred, tokens, model.weights.priors());
+                   } else {
+                     fitted(document, kept, trained(document), trained_priors);
+                   }
+                 });
+  });
+}
+
+}  // namespace lyre

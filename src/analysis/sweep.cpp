@@ -1,0 +1,186 @@
+#include "analysis/sweep.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include "analysis/evaluation.hpp"
+#include "analysis/topic_measures.hpp"
+#include "run/trace.hpp"
+
+namespace lyre {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double kDefaultHeldOutShare = 0.1;
+/// Perplexities this close count as equal, and then fewer topics are better.
+constexpr double kEqualPerplexity = 1.01;
+
+std::string sweep_run_name(std::uint64_t topics, std::uint64_t seed) {
+  return fmt::format("k{}-seed{}", topics, seed);
+}
+
+void sort_without_repeats(std::vector<std::uint64_t>& values) {
+  std::ranges::sort(values);
+  values.erase(std::ranges::unique(values).begin(), values.end());
+}
+
+/// Each is loaded from the settings again, since alpha_sum means another alpha for each number of topics.
+Config sweep_config(const SweepOptions& options, std::uint64_t topics, std::uint64_t seed) {
+  std::vector<std::string> settings = options.settings;
+  settings.push_back(fmt::format("model.topics={}", topics));
+  settings.push_back(fmt::format("train.seed={}", seed));
+  Config config = load_config(settings);
+  if (!config.held_out.is_set()) config.held_out.share = kDefaultHeldOutShare;
+  config.output /= sweep_run_name(topics, seed);
+  return config;
+}
+
+/// The runs of one number of topics, each measure with a value for each seed.
+struct SweepRow {
+  using Values = std::vector<std::optional<double>>;
+
+  std::uint64_t topics = 0;
+  Values perplexity{};
+  Values npmi{};
+  Values exclusivity{};
+  Values diversity{};
+  Values stability{};  ///< For each pair of seeds.
+  Values train_seconds{};
+
+  [[nodiscard]] std::optional<double> best_perplexity() const { return std::ranges::min(perplexity); }
+};
+
+SweepRow measure_runs(std::span<const Config> runs) {
+  SweepRow row{.topics = runs.front().model.topics};
+  std::vector<std::vector<WordList>> earlier;
+  for (const Config& run : runs) {
+    const RunFolder folder(run.output);
+    const Trace trace(folder.trace());
+    const auto last = [&](std::string_view column) {
+      return trace.rows() == 0 ? std::nullopt : trace.value(trace.rows() - 1, column);
+    };
+    row.perplexity.push_back(last("perplexity"));
+    row.train_seconds.push_back(last("train_seconds"));
+
+    const Model model = load_model(ModelFile(folder.model()));
+    std::vector<WordList> topics = words_by_topic(model.weights, kDefaultTopWords);
+    const Cooccurrence counts = count_in_run(RunDocuments(folder), model, topics);
+    SweepRow::Values npmi;
+    for (const WordList& topic : topics) npmi.push_back(counts.npmi(topic));
+    row.npmi.push_back(mean_of(npmi));
+    row.exclusivity.push_back(mean_of(exclusivity(model.weights, topics)));
+    row.diversity.emplace_back(diversity(topics));
+    for (const std::vector<WordList>& other : earlier) row.stability.emplace_back(agreement(topics, other));
+    earlier.push_back(std::move(topics));
+  }
+  return row;
+}
+
+/// The fewest topics that predict as well as any. A chain that sticks in a poor optimum says nothing against
+/// its number of topics, so each is judged by its best seed. Null if no row has a perplexity.
+const SweepRow* suggested_row(std::span<const SweepRow> rows) {
+  std::optional<double> best;
+  for (const SweepRow& row : rows) {
+    if (const auto own = row.best_perplexity(); own && (!best || own < best)) best = own;
+  }
+  const auto found = std::ranges::find_if(rows, [&](const SweepRow& row) {
+    return row.best_perplexity() && row.best_perplexity() <= *best * kEqualPerplexity;
+  });
+  return found == rows.end() ? nullptr : &*found;
+}
+
+std::string sweep_table(std::span<const SweepRow> rows, const SweepRow* suggested) {
+  std::string table =
+      "topics\tseeds\tperplexity\tbest_perplexity\tnpmi\texclusivity\tdiversity\tstability\ttrain_"
+      "seconds\tsuggested\n";
+  const auto add = [&](std::optional<double> value, int decimals) {
+    table += value ? fmt::format("\t{:.{}f}", *value, decimals) : "\t";
+  };
+  for (const SweepRow& row : rows) {
+    table += fmt::format("{}\t{}", row.topics, row.perplexity.size());
+    add(mean_of(row.perplexity), 2);
+    add(row.best_perplexity(), 2);
+    for (const SweepRow::Values* values : {&row.npmi, &row.exclusivity, &row.diversity, &row.stability}) {
+      add(mean_of(*values), 4);
+    }
+    add(mean_of(row.train_seconds), 1);
+    table += &row == suggested ? "\tyes\n" : "\tno\n";
+  }
+  return table;
+}
+
+std::string tabulate_sweep(std::span<const Config> runs, std::size_t seeds, Progress& progress) {
+  std::vector<SweepRow> rows;
+  for (std::size_t first = 0; first < runs.size(); first += seeds)
+    rows.push_back(measure_runs(runs.subspan(first, seeds)));
+  const SweepRow* const suggested = suggested_row(rows);
+  std::string table = sweep_table(rows, suggested);
+  write_whole_file(runs.front().output.parent_path() / kSweepTable, table);
+  if (suggested != nullptr && rows.size() > 1) {
+    progress.note(fmt::format(
+        "suggested: {} topics, the fewest within 1% of the lowest perplexity{}", suggested->topics,
+        suggested == &rows.back()
+            ? "; it is still falling there, so try more, or choose by npmi and stability"
+            : ""));
+  }
+  return table;
+}
+
+}  // namespace
+
+std::optional<std::string> sweep_runs(Communicator& world, SweepOptions options,
+                                      const JobControls& controls) {
+  Progress progress(world.is_root());
+  std::vector<Config> runs;
+  world.agree([&] {
+    const Config base = load_config(options.settings);
+    require_setting(base.corpus.path, "corpus.path");
+    require_setting(base.output, "output");
+    if (options.topics.empty()) options.topics = {base.model.topics};
+    if (options.seeds.empty()) options.seeds = {base.train.seed, base.train.seed + 1, base.train.seed + 2};
+    sort_without_repeats(options.topics);
+    sort_without_repeats(options.seeds);
+    for (const std::uint64_t topics : options.topics) {
+      for (const std::uint64_t seed : options.seeds) runs.push_back(sweep_config(options, topics, seed));
+    }
+    if (base.held_out.is_set()) return;
+    progress.note(
+        fmt::format("holding out a share of {} of the documents (corpus.held_out)", kDefaultHeldOutShare));
+  });
+
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    progress.note(fmt::format("run {} of {}: {} topics, seed {}", run + 1, runs.size(),
+                              runs[run].model.topics, runs[run].train.seed));
+    if (train_run(world, runs[run], controls) != RunStatus::kFinished) return std::nullopt;
+  }
+  controls.input->reset();
+  world.set_timeout(0);  // The other ranks have nothing to do but wait for the table.
+  std::string table;
+  world.agree([&] {
+    if (world.is_root()) table = tabulate_sweep(runs, options.seeds.size(), progress);
+  });
+  return table;
+}
+
+std::vector<fs::path> runs_of_sweep(const fs::path& folder) {
+  std::map<std::pair<std::uint64_t, std::uint64_t>, fs::path> found;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename().string();
+    const auto number_after = [&](std::string_view mark) {
+      return std::strtoull(name.c_str() + std::min(name.find(mark), name.size() - 1) + 1, nullptr, 10);
+    };
+    const std::pair key{number_after("k"), number_after("d")};
+    if (name == sweep_run_name(key.first, key.second)) found.emplace(key, entry.path());
+  }
+  std::vector<fs::path> runs;
+  runs.reserve(found.size());
+  for (const auto& [key, path] : found) runs.push_back(path);
+  return runs;
+}
+
+}  // namespace lyre

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "api/apply.hpp"
+#include "comm/communicator.hpp"
+#include "lyre/train.hpp"
+
+namespace lyre {
+
+/// Training that another program asks for: see lyre/train.hpp.
+struct EmbeddedJob {
+  SharedDocuments documents;  ///< This rank's own, or null to read corpus.path.
+  TrainSettings settings;
+  TrainCallbacks callbacks;
+  bool overwrite = false;
+};
+
+struct EmbeddedResult {
+  TopicModel model;
+  bool used_gpu = false;
+};
+
+/// Collective.
+EmbeddedResult train_embedded(const Communicator& ranks, const EmbeddedJob& job);
+
+}  // namespace lyre

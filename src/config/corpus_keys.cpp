@@ -1,0 +1,60 @@
+#include "config/keys.hpp"
+
+namespace lyre::config {
+namespace {
+
+void read_held_out(Config& config, const Value& value) {
+  HeldOutOptions& held_out = config.held_out;
+  held_out.path.clear();
+  held_out.share = 0;
+  if (value.is("none") || value.is("0")) return;
+  const bool numeric = value.text.find_first_not_of("0123456789.,eE+-% ") == std::string::npos;
+  if (numeric && value.text.find_first_of("0123456789") != std::string::npos) {
+    held_out.share = Real{0, 0.99}.read(value);
+  } else {
+    held_out.path = Path{}.read(value);
+  }
+}
+
+Value write_held_out(const Config& config) {
+  if (config.held_out.share > 0) return Real::write(config.held_out.share);
+  return config.held_out.path.empty() ? Value{"none"} : Path::write(config.held_out.path);
+}
+
+}  // namespace
+
+std::vector<Key> corpus_keys() {
+  return {
+      key("corpus.path", &CorpusOptions::path, Path{{"-"}}),
+      key("corpus.format", &CorpusOptions::format, OneOf{format_names()}),
+      key("corpus.vocabulary", &CorpusOptions::vocabulary, Path{{"none"}}),
+      {"corpus.held_out", read_held_out, write_held_out},
+      key("corpus.held_out_vocabulary", &HeldOutOptions::vocabulary, Path{{"none"}}),
+      key("corpus.encoding", &CorpusOptions::encoding, Name{}),
+      key("corpus.first_id", &CorpusOptions::first_id, or_auto(Whole{0, 1})),
+      key("corpus.orientation", &CorpusOptions::orientation,
+          Choice<Orientation>{{{"auto", Orientation::kAuto},
+                               {"documents-by-words", Orientation::kDocumentsByWords},
+                               {"words-by-documents", Orientation::kWordsByDocuments}}}),
+      key("corpus.round_counts", &CorpusOptions::round_counts, Flag{}),
+      key("corpus.delimiter", &CorpusOptions::delimiter, or_auto(Delimiter{})),
+      key("corpus.text_column", &CorpusOptions::text_column, Names{"auto"}),
+      key("corpus.id_column", &CorpusOptions::id_column, Name{}),
+      key("corpus.metadata_columns", &CorpusOptions::metadata_columns, Names{"none"}),
+      key("corpus.pretokenized", &CorpusOptions::pretokenized, Flag{}),
+      key("corpus.lowercase", &CorpusOptions::lowercase, Flag{}),
+      key("corpus.keep_numbers", &CorpusOptions::keep_numbers, Flag{}),
+      key("corpus.min_word_length", &CorpusOptions::min_word_length, Whole{1, 100}),
+      key("corpus.stopwords", &CorpusOptions::stopwords, or_auto(Paths{{stop_list_names()}})),
+      key("corpus.phrases", &CorpusOptions::phrases, Path{}),
+      key("corpus.find_phrases", &CorpusOptions::find_phrases, Flag{}),
+      key("corpus.phrase_threshold", &CorpusOptions::phrase_threshold, Real{-1, 1}),
+      key("corpus.phrase_min_count", &CorpusOptions::phrase_min_count, Whole{1, kMaxCount}),
+      key("corpus.min_documents", &CorpusOptions::min_documents, or_auto(Whole{0, kMaxCount})),
+      key("corpus.min_count", &CorpusOptions::min_count, Whole{0, kMaxCount}),
+      key("corpus.max_document_share", &CorpusOptions::max_document_share, Real{0, 1}),
+      key("corpus.max_words", &CorpusOptions::max_words, Or<Whole>{"all", {1, kMaxCount}}),
+  };
+}
+
+}  // namespace lyre::config

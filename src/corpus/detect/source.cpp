@@ -1,0 +1,230 @@
+#include "corpus/detect/source.hpp"
+
+#include <fmt/format.h>
+
+#include "corpus/detect/columns.hpp"
+#include "corpus/detect/detect.hpp"
+#include "corpus/formats/vocabulary_file.hpp"
+#include "corpus/in_memory.hpp"
+
+namespace lyre::corpus {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void refuse_source(const Source& source, const std::string& cause) {
+  throw InputError(fmt::format("{}: {}", source.name, cause));
+}
+
+bool is_companion(const InputFile& file, const CorpusOptions& options) {
+  return file.path == options.vocabulary || named_as_vocabulary(file.path) ||
+         bare_name(file.path).ends_with("barcodes.tsv");
+}
+
+/// The first file that could be the corpus's own, and not its vocabulary.
+const InputFile& first_of_corpus(const Source& source) {
+  const auto found = std::ranges::find_if(
+      source.files, [&](const InputFile& f) { return !is_companion(f, source.options); });
+  return found == source.files.end() ? source.files.front() : *found;
+}
+
+void choose_format(Source& source, const fs::path& path, std::string_view head, bool is_collection) {
+  Guess guess{source.options.format};
+  if (guess.format == "auto") {
+    guess = detect_format(path, head, source.options);
+    if (is_collection && guess.format == "lines")
+      guess = {"files", "if each line is a document, set corpus.format=lines"};
+    source.notes.push_back(fmt::format("Format: {}{}{}", guess.format,
+                                       guess.other_reading.empty() ? "" : "; ", guess.other_reading));
+    for (const InputFile& file : source.files) {
+      if (is_companion(file, source.options) || format_by_name(file.path) == format_by_name(path)) continue;
+      refuse_source(source, fmt::format("{} and {} seem to have different formats; choose files with a glob, "
+                                        "or set corpus.format",
+                                        path.filename().string(), file.name));
+    }
+  }
+  source.format = &format_named(guess.format);
+  source.words = source.format->words;
+  if (source.format->layout == Layout::kSaved) {
+    throw InputError(path.string() + ":1: this is not a file that lyre import wrote; see corpus.format");
+  }
+}
+
+void choose_first_id(Source& source, std::string_view head, const Preparation* replayed) {
+  source.first_id = source.options.first_id.value_or(source.format->first_id);
+  if (source.format->matrix() && source.first_id != 1) {
+    refuse_source(source, fmt::format("corpus.first_id is 0, but ids start at 1 in the {} format",
+                                      source.format->name));
+  }
+  if (source.options.first_id || source.format->name != "libsvm") return;
+  if (has_id_zero(head) || (replayed != nullptr && replayed->libsvm_from_zero)) source.first_id = 0;
+  source.notes.push_back(fmt::format("Word ids start at {} (corpus.first_id)", source.first_id));
+}
+
+/// Takes the vocabulary and its like out of a folder's files, and reads them.
+void find_vocabulary(Source& source, bool is_collection) {
+  const CorpusOptions& options = source.options;
+  std::vector<fs::path> listed;
+  if (is_collection) {
+    for (const InputFile& file : source.files) {
+      if (named_as_vocabulary(file.path)) listed.push_back(file.path);
+    }
+    std::erase_if(source.files, [&](const InputFile& file) { return is_companion(file, options); });
+    if (source.files.empty()) refuse_source(source, "there is a vocabulary here, but no corpus");
+  }
+  fs::path path = options.vocabulary;
+  if (path.empty()) {
+    path = vocabulary_beside(source.files[0].path);
+    for (const InputFile& file : source.files) {
+      const fs::path own = vocabulary_beside(file.path);
+      if (own.empty() || own == path ||
+          (!path.empty() && read_vocabulary(own, options.encoding, source.first_id) ==
+                                read_vocabulary(path, options.encoding, source.first_id))) {
+        continue;
+      }
+      refuse_source(source,
+                    fmt::format("{} has a vocabulary of its own, but all files must share one", file.name));
+    }
+    if (path.empty() && listed.size() > 1)
+      refuse_source(source, "there are several vocabularies; set corpus.vocabulary");
+    if (path.empty() && listed.size() == 1) path = listed[0];
+    if (!path.empty())
+      source.notes.push_back(fmt::format("Vocabulary: {}, found by its name", path.string()));
+  }
+  if (!path.empty() && path != "none") {
+    source.vocabulary = read_vocabulary(path, options.encoding, source.first_id);
+    source.vocabulary_path = path;
+  } else if (source.format->name == "harp") {
+    source.words = WordsAs::kSpellings;
+  }
+  if (const fs::path barcodes = barcodes_beside(source.files[0].path);
+      !barcodes.empty() && source.files.size() == 1 && source.format->name == "mm") {
+    source.document_names = read_vocabulary(barcodes, options.encoding, 1);
+  }
+}
+
+void choose_metadata(Source& source) {
+  const std::vector<std::string>& names = source.metadata_names = source.options.metadata_columns;
+  const Layout layout = source.format->layout;
+  if (names.empty() || layout == Layout::kTable) return;
+  const bool has_label = layout == Layout::kLabelledLines || layout == Layout::kFiles;
+  if (has_label && names.size() == 1 && column_key(names[0]) == "label") return;
+  refuse_source(source,
+                fmt::format("corpus.metadata_columns is set, but the {} format has {}", source.format->name,
+                            has_label ? "only the column 'label'" : "no columns"));
+}
+
+void choose_preparation(Source& source) {
+  const CorpusOptions& options = source.options;
+  const bool is_text = source.words == WordsAs::kText;
+  if (!is_text && (options.find_phrases || !options.phrases.empty())) {
+    refuse_source(
+        source, fmt::format("phrases need text, but the {} format is already counted", source.format->name));
+  }
+  if (source.words != WordsAs::kIds && !options.vocabulary.empty() && options.vocabulary != "none") {
+    refuse_source(
+        source,
+        fmt::format("corpus.vocabulary is for formats of ids, but this is read as {}; see corpus.format",
+                    source.format->name));
+  }
+  source.preparation = make_preparation(options, is_text);
+  source.preparation.libsvm_from_zero = source.format->name == "libsvm" && source.first_id == 0;
+  source.finds_phrases = options.find_phrases;
+}
+
+void settle_preparation(Source& source, const Preparation* replayed) {
+  if (replayed != nullptr) {
+    source.preparation = *replayed;
+  } else {
+    choose_preparation(source);
+  }
+  source.preparation.from_text = source.words == WordsAs::kText;
+}
+
+void open_in_memory(Source& source, const Preparation* replayed) {
+  const DocumentsInMemory& documents = *source.options.in_memory;
+  source.name = "the documents";
+  source.files.resize(1);  // Readers keep their accounts by file.
+  source.format = &format_in_memory(documents);
+  source.words = source.format->words;
+  if (source.words == WordsAs::kIds) source.vocabulary = documents.strings();
+  choose_metadata(source);
+  settle_preparation(source, replayed);
+}
+
+void open_saved(Source& source, std::unique_ptr<ByteSource> bytes, const Preparation* replayed) {
+  if (source.files.size() > 1) refuse_source(source, "an imported corpus must be read alone");
+  source.format = &format_named("lyre");
+  source.saved = std::make_unique<SavedCorpus>(std::move(bytes));
+  source.vocabulary = std::move(source.saved->vocabulary);
+  const StringTable& names = source.saved->metadata_names;
+  for (std::size_t column = 0; column < names.size(); ++column)
+    source.metadata_names.emplace_back(names[column]);
+  source.preparation = replayed != nullptr ? *replayed : source.saved->preparation;
+  source.preparation.from_text = source.saved->preparation.from_text;
+  source.notes.emplace_back("Format: lyre, as it was prepared when imported");
+  if (replayed != nullptr || !source.options.stopwords) return;
+  // More stop words can still be taken out.
+  CorpusOptions lists{.path = {}, .stopwords = source.options.stopwords};
+  std::vector<std::string>& stopwords = source.preparation.stopwords;
+  for (std::string& word : make_preparation(lists, false).stopwords) stopwords.push_back(std::move(word));
+  sort_distinct(stopwords);
+}
+
+void open_text(Source& source, std::unique_ptr<ByteSource> bytes, bool is_collection,
+               const Preparation* replayed) {
+  const fs::path path = bytes->path();
+  source.opened = std::make_unique<TextInput>(std::move(bytes), source.options.encoding);
+  const Block head = source.opened->head();
+  try {
+    choose_format(source, path, head.text, is_collection);
+    choose_first_id(source, head.text, replayed);
+    if (source.words == WordsAs::kIds) find_vocabulary(source, is_collection);
+    for (const InputFile& file : source.files) source.bytes += file.bytes;
+    choose_metadata(source);
+    settle_preparation(source, replayed);
+    if (source.format->open != nullptr) {
+      const Parser parser = source.format->open(head.text, source);
+      source.notes.insert(source.notes.end(), parser.notes.begin(), parser.notes.end());
+      source.text_columns = parser.text_columns;
+      if (!parser.text_columns.empty() && source.files.size() > 1)
+        source.options.text_column = parser.text_columns;
+    }
+  } catch (const ParseError& error) {
+    throw head.error(error);
+  }
+  if (source.files[0].path != path)
+    source.opened = std::make_unique<TextInput>(source.files[0].path, source.options.encoding);
+}
+
+}  // namespace
+
+Source open_source(const CorpusOptions& options, int ranks, const Preparation* replayed) {
+  Source source;
+  source.options = options;
+  if (options.in_memory) {
+    open_in_memory(source, replayed);
+    return source;
+  }
+  source.name = options.path == "-" ? "standard input" : options.path.string();
+  FileList list = list_files(options.path);
+  if (list.is_pipe && ranks > 1) {
+    refuse_source(source, "a pipe can be read by one rank only; save it to a file, or use lyre import first");
+  }
+  source.files = std::move(list.files);
+
+  auto bytes = std::make_unique<ByteSource>(first_of_corpus(source).path);
+  if (bytes->begins_with(SavedCorpus::kMagic)) {
+    open_saved(source, std::move(bytes), replayed);
+  } else {
+    open_text(source, std::move(bytes), list.is_collection, replayed);
+  }
+  if (list.is_collection && (source.files.size() > 1 || list.hidden != 0)) {
+    source.notes.push_back(
+        fmt::format("Read {}{}", counted(source.files.size(), "file"),
+                    list.hidden == 0 ? "" : ", and passed over " + counted(list.hidden, "hidden one")));
+  }
+  return source;
+}
+
+}  // namespace lyre::corpus

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <string_view>
+
+#include "corpus/formats/batch.hpp"
+#include "corpus/io/scan.hpp"
+#include "corpus/text/tokenizer.hpp"
+
+namespace lyre::corpus {
+
+/// What one thread has met while reading.
+struct Tally {
+  std::uint64_t entries = 0;   ///< Words with a count.
+  std::uint64_t word_ids = 0;  ///< One past the largest.
+  std::uint64_t skipped_lines = 0;
+  std::uint64_t repaired_lines = 0;
+  std::uint64_t missing_texts = 0;
+};
+
+/// Where one thread's parsers put what they find.
+class Sink {
+ public:
+  /// With `whole_text`, words are only split, and are selected later.
+  Sink(const Preparation& preparation, bool whole_text) : tokenizer(preparation), whole_text_(whole_text) {}
+
+  /// `where` is for the message if the document grows too long.
+  void add_id(WordId word, std::uint64_t count, std::string_view where) {
+    append_entry(batch_.codes, word, count);
+    ++tally.entries;
+    tally.word_ids = std::max<std::uint64_t>(tally.word_ids, word + 1);
+    length_ += count;
+    if (length_ > kMaxCount) {
+      throw ParseError(where, fmt::format("this document has more tokens than the limit of {}", kMaxCount));
+    }
+  }
+
+  void add_word(std::string_view word, std::uint64_t count) {
+    add_id(tokenizer.words().add(word), count, word);
+  }
+
+  void add_text(std::string_view text) {
+    split_.clear();
+    tokenizer.split(text, split_);
+    if (whole_text_) {
+      batch_.codes.insert(batch_.codes.end(), split_.begin(), split_.end());
+      batch_.codes.push_back(kGap);
+    } else {
+      tokenizer.select(split_, batch_.codes);
+    }
+  }
+
+  /// A document's id, and then each of its metadata values. A format gives them for all documents or none.
+  void add_label(std::string_view label) {
+    label = trimmed(label);
+    const bool has_return = label.find('\r') != std::string_view::npos;
+    batch_.labels.push_back(composed(has_return ? replaced(label, "\r\n", "\n") : label));
+  }
+
+  void end_document() {
+    batch_.offsets.push_back(batch_.codes.size());
+    length_ = 0;
+  }
+
+  /// For a matrix, in place of end_document: the words that follow belong to this document of the file.
+  void go_to_document(DocumentId document) {
+    if (!batch_.documents.empty()) {
+      if (batch_.documents.back() == document) return;
+      end_document();
+    }
+    batch_.documents.push_back(document);
+  }
+
+  /// What was added since the last call.
+  Batch take_batch() {
+    if (!batch_.documents.empty()) end_document();
+    Batch taken = batch_;  // A copy has no spare room, and this one's is used again.
+    batch_.codes.clear();
+    batch_.offsets.resize(1);
+    batch_.documents.clear();
+    batch_.labels = {};
+    return taken;
+  }
+
+  Tally tally;
+  Tokenizer tokenizer;
+
+ private:
+  bool whole_text_;
+  std::vector<WordId> split_;
+  Batch batch_;
+  std::uint64_t length_ = 0;
+};
+
+}  // namespace lyre::corpus

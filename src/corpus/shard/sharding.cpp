@@ -1,0 +1,274 @@
+#include "corpus/shard/sharding.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <utility>
+
+#include "core/random.hpp"
+#include "corpus/io/scan.hpp"
+#include "corpus/shard/wire.hpp"
+#include "lyre/error.hpp"
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+namespace lyre::corpus {
+namespace {
+
+/// The allocator would keep the freed batches' pages while the shard grows, and double the peak.
+void return_freed_memory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
+/// Tokens in each document from `first` on.
+struct Lengths {
+  DocumentId first = 0;
+  std::vector<std::uint64_t> tokens;
+};
+
+/// The lengths of a range of documents; the ranks' ranges are in order and cover the corpus.
+Lengths some_lengths(Communicator& world, const Batches& batches, bool matrix, std::uint64_t documents) {
+  Lengths lengths;
+  if (!matrix) {
+    for (const Batch& batch : batches) {
+      for (std::size_t r = 0; r < batch.records(); ++r) lengths.tokens.push_back(tokens_in(batch.record(r)));
+    }
+    lengths.first = sum_before(world, lengths.tokens.size());
+    return lengths;
+  }
+  // Any rank may have read entries of any document. Each adds up an equal range.
+  const std::uint64_t share = (documents / world.size()) + 1;
+  lengths.first = std::min(documents, share * world.rank());
+  lengths.tokens.resize(std::min(share, documents - lengths.first));
+  std::vector<std::vector<std::uint64_t>> pairs(world.size());
+  for (const Batch& batch : batches) {
+    for (std::size_t r = 0; r < batch.records(); ++r) {
+      const DocumentId document = batch.documents[r];
+      const std::uint64_t tokens = tokens_in(batch.record(r));
+      if (document - lengths.first < lengths.tokens.size()) {
+        lengths.tokens[document - lengths.first] += tokens;
+      } else {
+        pairs[document / share].insert(pairs[document / share].end(), {document, tokens});
+      }
+    }
+  }
+  std::vector<Bytes> outgoing;
+  outgoing.reserve(pairs.size());
+  for (auto& some : pairs) outgoing.push_back(to_bytes<std::uint64_t>(std::exchange(some, {})));
+  for (const Bytes& message : world.alltoall(std::move(outgoing))) {
+    const std::vector<std::uint64_t> some = from_bytes<std::uint64_t>(message);
+    for (std::size_t at = 0; at < some.size(); at += 2)
+      lengths.tokens[some[at] - lengths.first] += some[at + 1];
+  }
+  return lengths;
+}
+
+/// Each rank's first document, and then the number of documents. A document goes to the rank in whose share
+/// of the tokens its middle lies.
+std::vector<DocumentId> choose_ranges(Communicator& world, const Lengths& lengths, const Corpus& corpus) {
+  const std::size_t ranks = world.size();
+  std::vector<DocumentId> starts(ranks + 1, corpus.documents);
+  std::uint64_t before = sum_before(world, std::reduce(lengths.tokens.begin(), lengths.tokens.end()));
+  std::size_t rank = 0;
+  for (std::size_t index = 0; index < lengths.tokens.size(); ++index) {
+    const std::uint64_t doubled_middle = (2 * before) + lengths.tokens[index];
+    for (; rank < ranks && doubled_middle * ranks >= 2 * corpus.tokens * rank; ++rank) {
+      starts[rank] = lengths.first + index;
+    }
+    before += lengths.tokens[index];
+  }
+  world.allreduce(std::span(starts), Reduction::kMin);
+  return starts;
+}
+
+void check_fits(const Lengths& lengths, const Corpus& corpus, int ranks, const std::string& name) {
+  for (std::size_t index = 0; index < lengths.tokens.size(); ++index) {
+    if (lengths.tokens[index] <= kMaxCount) continue;
+    throw InputError(fmt::format("{}: document {} has {}, past the limit of {}", name,
+                                 lengths.first + index + 1, counted(lengths.tokens[index], "token"),
+                                 kMaxCount));
+  }
+  const auto memory = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  if (const std::uint64_t needed = corpus.tokens / ranks * sizeof(WordId); needed > memory) {
+    throw InputError(fmt::format("{}: its {} take {} GiB on each rank, and this machine has {} GiB", name,
+                                 counted(corpus.tokens, "token"), needed >> 30U, memory >> 30U));
+  }
+}
+
+/// The batch's records by the rank that they go to.
+std::vector<Batch> split_by_rank(Batch batch, const std::vector<DocumentId>& starts) {
+  const auto owner = [&](DocumentId document) {
+    return std::ranges::upper_bound(starts, document) - starts.begin() - 1;
+  };
+  std::vector<Batch> parts(starts.size() - 1);
+  if (batch.records() == 0) return parts;
+  if (const auto [low, high] = std::ranges::minmax(batch.documents); owner(low) == owner(high)) {
+    parts[owner(low)] = std::move(batch);
+    return parts;
+  }
+  const std::size_t labels = batch.labels.size() / batch.records();
+  for (std::size_t r = 0; r < batch.records(); ++r) {
+    Batch& part = parts[owner(batch.documents[r])];
+    const std::span<const Code> codes = batch.record(r);
+    part.codes.insert(part.codes.end(), codes.begin(), codes.end());
+    part.offsets.push_back(part.codes.size());
+    part.documents.push_back(batch.documents[r]);
+    for (std::size_t label = 0; label < labels; ++label)
+      part.labels.push_back(batch.labels[(r * labels) + label]);
+  }
+  return parts;
+}
+
+Batches exchange_records(Communicator& world, Batches batches, const std::vector<DocumentId>& starts) {
+  Batches kept;
+  std::vector<Bytes> outgoing(world.size());
+  for (Batch& batch : batches) {
+    std::vector<Batch> parts = split_by_rank(std::move(batch), starts);
+    for (int rank = 0; rank < world.size(); ++rank) {
+      Batch& part = parts[rank];
+      if (part.records() == 0) continue;
+      if (rank == world.rank()) {
+        kept.push_back(std::move(part));
+        continue;
+      }
+      put(outgoing[rank], part.codes);
+      put(outgoing[rank], part.offsets);
+      put(outgoing[rank], part.documents);
+      put(outgoing[rank], part.labels);
+    }
+  }
+  for (Bytes& message : world.alltoall(std::move(outgoing))) {
+    for (std::span<const std::byte> in = message; !in.empty();) {
+      Batch& part = kept.emplace_back();
+      take(in, part.codes);
+      take(in, part.offsets);
+      take(in, part.documents);
+      take(in, part.labels);
+    }
+    message = Bytes();
+  }
+  std::ranges::sort(kept, {}, [](const Batch& batch) { return batch.documents.front(); });
+  return kept;
+}
+
+/// A document with no id of its own is named by its place, from 1.
+void assemble_labels(const Batches& batches, DocumentId first, DocumentId end, Corpus& corpus) {
+  const std::size_t columns = corpus.metadata_names.size();
+  DocumentId next = first;
+  const auto add_id = [&](std::string_view id) {
+    const fmt::format_int place(++next);
+    corpus.document_ids.push_back(id.empty() ? std::string_view(place.data(), place.size()) : id);
+  };
+  const auto fill_until = [&](DocumentId document) {
+    while (next < document) {
+      add_id({});
+      for (std::size_t column = 0; column < columns; ++column) corpus.metadata.push_back({});
+    }
+  };
+  for (const Batch& batch : batches) {
+    for (std::size_t r = 0; r < batch.records() && !batch.labels.empty(); ++r) {
+      fill_until(batch.documents[r]);
+      add_id(batch.labels[r * (columns + 1)]);
+      for (std::size_t column = 1; column <= columns; ++column) {
+        corpus.metadata.push_back(batch.labels[(r * (columns + 1)) + column]);
+      }
+    }
+  }
+  fill_until(end);
+}
+
+/// Runs are stored with this, so it must never change.
+template <typename Items>
+std::uint64_t hash_items(std::uint64_t key, const Items& items) {
+  std::uint64_t hash = scramble(key + 1);
+  for (const auto item : items) {
+    hash = std::rotl((hash ^ static_cast<std::make_unsigned_t<decltype(item)>>(item)) * 0x9e3779b97f4a7c15ULL,
+                     29);
+  }
+  return scramble(hash + items.size());
+}
+
+}  // namespace
+
+std::uint64_t sum_before(Communicator& world, std::uint64_t mine) {
+  std::vector<std::uint64_t> all(world.size());
+  all[world.rank()] = mine;
+  world.allreduce(std::span(all));
+  return std::reduce(all.begin(), all.begin() + world.rank());
+}
+
+DocumentId number_documents(Batches& batches, DocumentId first) {
+  for (Batch& batch : batches) {
+    batch.documents.resize(batch.records());
+    for (DocumentId& document : batch.documents) document = first++;
+  }
+  return first;
+}
+
+void assemble(Batches batches, DocumentId first, DocumentId end, bool matrix, Corpus& corpus) {
+  assemble_labels(batches, first, end, corpus);
+  Shard& shard = corpus.shard;
+  shard.first_document = first;
+  shard.offsets.assign(end - first + 1, 0);
+  for (const Batch& batch : batches) {
+    for (std::size_t r = 0; r < batch.records(); ++r) {
+      shard.offsets[batch.documents[r] - first + 1] += tokens_in(batch.record(r));
+    }
+  }
+  std::partial_sum(shard.offsets.begin(), shard.offsets.end(), shard.offsets.begin());
+
+  // The shard's pages are touched only as the batches' are given back.
+  shard.words.reserve(shard.offsets.back());
+  std::vector<std::uint64_t> filled = shard.offsets;
+  const std::size_t between_returns = std::max<std::size_t>(batches.size() / 16, 16);
+  for (std::size_t index = 0; index < batches.size(); ++index) {
+    const Batch batch = std::move(batches[index]);
+    for (std::size_t r = 0; r < batch.records(); ++r) {
+      const std::size_t document = batch.documents[r] - first;
+      shard.words.resize(std::max<std::size_t>(shard.words.size(), shard.offsets[document + 1]));
+      WordId* out = shard.words.data() + filled[document];
+      for_each_entry(batch.record(r),
+                     [&](WordId word, std::uint64_t count) { out = std::fill_n(out, count, word); });
+      filled[document] = out - shard.words.data();
+    }
+    if ((index + 1) % between_returns == 0) return_freed_memory();
+  }
+  for (std::size_t document = 0; matrix && document < shard.documents(); ++document) {
+    const auto words = std::span(shard.words).subspan(shard.offsets[document], shard.length(document));
+    if (!std::ranges::is_sorted(words)) std::ranges::sort(words);
+  }
+}
+
+void distribute(Communicator& world, Batches batches, bool matrix, const std::string& name, Corpus& corpus) {
+  std::vector<DocumentId> starts;
+  {
+    const Lengths lengths = some_lengths(world, batches, matrix, corpus.documents);
+    world.agree([&] { check_fits(lengths, corpus, world.size(), name); });
+    starts = choose_ranges(world, lengths, corpus);
+  }
+  if (world.size() > 1) batches = exchange_records(world, std::move(batches), starts);
+  world.agree(
+      [&] { assemble(std::move(batches), starts[world.rank()], starts[world.rank() + 1], matrix, corpus); });
+  return_freed_memory();
+}
+
+std::uint64_t fingerprint(Communicator& world, const Corpus& corpus) {
+  // Sums do not depend on how the documents are divided. Halves keep the ranks' sum from overflowing.
+  std::uint64_t mine = 0;
+  for (std::size_t document = 0; document < corpus.shard.documents(); ++document) {
+    mine += hash_items(corpus.shard.first_document + document, corpus.shard.document(document));
+  }
+  std::vector<std::uint64_t> halves{mine >> 32U, mine & UINT32_MAX};
+  world.allreduce(std::span(halves));
+  const std::uint64_t documents = (halves[0] << 32U) + halves[1];
+  return hash_items(hash_items(documents, corpus.vocabulary.offsets), corpus.vocabulary.text);
+}
+
+}  // namespace lyre::corpus

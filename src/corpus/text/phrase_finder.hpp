@@ -1,0 +1,13 @@
+#pragma once
+
+#include "comm/communicator.hpp"
+#include "corpus/shard/reader.hpp"
+
+namespace lyre::corpus {
+
+/// Adds to the source's preparation each pair of neighbouring words whose normalised pointwise mutual
+/// information reaches the threshold. The batches hold text that is split but not yet selected from, and
+/// come out as if the pairs had been listed from the start. Collective.
+void find_phrases(Communicator& world, Source& source, Reader& reader, Batches& batches);
+
+}  // namespace lyre::corpus

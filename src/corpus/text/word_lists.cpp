@@ -1,0 +1,71 @@
+#include "corpus/text/word_lists.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "corpus/io/scan.hpp"
+#include "corpus/io/text_input.hpp"
+#include "corpus/text/unicode.hpp"
+
+namespace lyre {
+namespace corpus {
+namespace {
+
+class SpellingIndex {
+ public:
+  explicit SpellingIndex(const StringTable& vocabulary) {
+    for (WordId word = 0; word < vocabulary.size(); ++word) words_.emplace(vocabulary[word], word);
+    for (WordId word = 0; word < vocabulary.size(); ++word)
+      words_.emplace(normalized(vocabulary[word], true), word);
+  }
+
+  [[nodiscard]] MatchedWords match(std::string line, std::string place) const {
+    for (const char* mark : {",", ";", "\"", "\u00a0", "\u3000", "\u3001", "\uff0c"})
+      line = replaced(line, mark, " ");
+    MatchedWords list{.place = std::move(place)};
+    for (std::string_view rest = line, word; !(word = take_field(rest)).empty();) {
+      auto found = words_.find(std::string(word));
+      if (found == words_.end()) found = words_.find(normalized(word, true));
+      if (found == words_.end()) {
+        list.unknown.emplace_back(word);
+      } else {
+        list.known.push_back(found->second);
+      }
+    }
+    std::ranges::sort(list.known);
+    list.known.erase(std::ranges::unique(list.known).begin(), list.known.end());
+    return list;
+  }
+
+ private:
+  std::unordered_map<std::string, WordId> words_;
+};
+
+}  // namespace
+}  // namespace corpus
+
+std::vector<MatchedWords> match_word_lists(const std::filesystem::path& file,
+                                           std::span<const std::string> lines,
+                                           const StringTable& vocabulary) {
+  constexpr std::size_t kMostBytes = std::size_t{1} << 26U;
+  const corpus::SpellingIndex index(vocabulary);
+  std::vector<MatchedWords> lists;
+  if (!file.empty()) {
+    corpus::Block all = corpus::TextInput(file, "").rest(kMostBytes);
+    corpus::repair_utf8(all.text);
+    std::size_t number = 0;
+    for (std::string_view rest = all.text; !rest.empty();) {
+      const std::string line(corpus::trimmed(corpus::take_line(rest)));
+      MatchedWords list = index.match(line, fmt::format("{}:{}", file.string(), ++number));
+      if (list.known.size() + list.unknown.size() > 0 && !(line + ' ').starts_with("# "))
+        lists.push_back(std::move(list));
+    }
+  }
+  for (const std::string& line : lines)
+    lists.push_back(index.match(line, fmt::format("list {}", lists.size() + 1)));
+  return lists;
+}
+
+}  // namespace lyre

@@ -1,1 +1,0 @@
-lyre_module(embed PUBLIC lyre_study)

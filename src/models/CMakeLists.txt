@@ -1,0 +1,5 @@
+find_package(Boost REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+lyre_module(models PUBLIC lyre_placement lyre_schedule lyre_store
+            PRIVATE lyre_cpu Boost::boost OpenMP::OpenMP_CXX)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/options.hpp"
+#include "core/priors.hpp"
+#include "models/lda/count_summary.hpp"
+
+namespace lyre {
+
+/// The stated priors, and where the learned ones start.
+Priors starting_priors(const ModelOptions& model);
+
+/// Whether the priors are updated at the end of an iteration.
+bool learns_priors_after(const ModelOptions& model, std::uint64_t iteration);
+
+/// Moves each prior that the model does not state towards the value under which the counts are likeliest.
+Priors learn_priors(const ModelOptions& model, const CountSummary& counts, Priors priors);
+
+}  // namespace lyre

@@ -1,0 +1,38 @@
+#include "models/lda/likelihood.hpp"
+
+#include <cmath>
+
+#include "models/lda/count_summary.hpp"
+
+namespace lyre {
+namespace {
+
+/// The sum of G(prior + count) - G(prior) over the cells, to which those that hold zero add nothing.
+double log_gamma_gains(const CountBins& bins, double prior) {
+  const double at_zero = std::lgamma(prior);
+  double sum = 0;
+  for (const CountBin& bin : bins) {
+    sum += static_cast<double>(bin.cells) * (std::lgamma(prior + static_cast<double>(bin.count)) - at_zero);
+  }
+  return sum;
+}
+
+}  // namespace
+
+Likelihood log_likelihood(const CountSummary& counts, const Priors& priors) {
+  Likelihood likelihood;
+  likelihood.documents = -log_gamma_gains(counts.document_lengths, priors.alpha_sum());
+  for (std::uint32_t topic = 0; topic < priors.topics(); ++topic) {
+    likelihood.documents += log_gamma_gains(counts.document_topics[topic], priors.alpha[topic]);
+  }
+  const double beta_sum = static_cast<double>(counts.vocabulary_size) * priors.beta;
+  likelihood.words =
+      log_gamma_gains(counts.word_topics, priors.beta) - log_gamma_gains(counts.topic_totals, beta_sum);
+
+  std::uint64_t tokens = 0;
+  for (const CountBin& bin : counts.topic_totals) tokens += bin.cells * bin.count;
+  likelihood.per_token = (likelihood.words + likelihood.documents) / static_cast<double>(tokens);
+  return likelihood;
+}
+
+}  // namespace lyre

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/likelihood.hpp"
+#include "core/priors.hpp"
+
+namespace lyre {
+
+struct CountSummary;
+
+/// The joint log p(w, z). With G for log-gamma, A for the sum of alpha, and V counting unused words too:
+///
+///     documents = sum_d [ G(A) - G(A + N_d)           + sum_k ( G(alpha_k + n_dk) - G(alpha_k) ) ]
+///     words     = sum_k [ G(V beta) - G(V beta + n_k) + sum_w ( G(beta + n_kw) - G(beta) ) ]
+Likelihood log_likelihood(const CountSummary& counts, const Priors& priors);
+
+}  // namespace lyre

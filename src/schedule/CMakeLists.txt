@@ -1,0 +1,1 @@
+lyre_module(schedule PUBLIC lyre_comm lyre_plan lyre_sampler)

@@ -1,0 +1,100 @@
+#include "schedule/schedule.hpp"
+
+#include <utility>
+
+#include "schedule/schedule_types.hpp"
+
+namespace lyre {
+namespace {
+
+/// A lone rank whose kernel keeps the table.
+class ResidentSchedule final : public Schedule {
+ public:
+  ResidentSchedule(const Work& work, std::unique_ptr<ResidentTable> table)
+      : work_(&work), table_(std::move(table)) {}
+
+  void sweep() override { table_->sweep(); }
+  [[nodiscard]] TopicTotals totals() const override { return table_->totals(); }
+  [[nodiscard]] std::uint64_t nonzeros() const override { return table_->nonzeros(); }
+  [[nodiscard]] CountHistogram owned_histogram() const override { return table_->word_histogram(); }
+
+  void visit_owned_rows(const RowVisitor& visit) const override {
+    for (std::size_t batch = 0; batch < work_->batches.size(); ++batch) {
+      visit(work_->batches[batch].words, table_->rows(batch));
+    }
+  }
+
+ private:
+  const Work* work_;
+  std::unique_ptr<ResidentTable> table_;
+};
+
+class ResidentEmSchedule final : public EmSchedule {
+ public:
+  ResidentEmSchedule(const EmContext& context, ExpectedTotals totals, std::unique_ptr<ResidentRows> table)
+      : context_(context), totals_(std::move(totals)), table_(std::move(table)) {}
+
+  void sweep() override {
+    ExpectedTotals next(totals_.size());
+    table_->sweep(next);
+    if (!context_.kernel->measures()) totals_ = std::move(next);
+  }
+  [[nodiscard]] ExpectedTotals totals() const override { return totals_; }
+
+  void visit_owned_rows(const ExpectedRowVisitor& visit) const override {
+    std::size_t index = 0;
+    for (const Batch& batch : context_.plan->work.batches) visit(batch.words, table_->rows(index++));
+  }
+
+ private:
+  EmContext context_;
+  ExpectedTotals totals_;
+  std::unique_ptr<ResidentRows> table_;
+};
+
+}  // namespace
+
+CountHistogram Schedule::owned_histogram() const {
+  CountHistogram histogram(static_cast<std::uint32_t>(totals().size()));
+  visit_owned_rows([&](std::span<const WordId> /*words*/, const CountRows& rows) {
+    for (std::size_t row = 0; row < rows.rows(); ++row) {
+      rows.for_each(row, [&](Topic topic, Count count) { histogram.add(topic, count); });
+    }
+  });
+  return histogram;
+}
+
+SchedulePlan plan_schedule(const Communicator& world, const Shard& shard,
+                           std::span<const std::uint64_t> frequencies, std::uint32_t topics,
+                           const TrainOptions& options, Updates updates) {
+  const ScheduleShape shape = schedule_shape(options, world.size(), updates);
+  SchedulePlan plan{.type = shape.type,
+                    .partition = WordPartition(frequencies, world.size(), shape.slices),
+                    .work = {.shard = &shard,
+                             .topics = topics,
+                             .vocabulary_size = frequencies.size(),
+                             .rounds = shape.rounds,
+                             .batches = {}},
+                    .phases = shape.phases,
+                    .phase = world.rank() % shape.phases};
+  plan.work.batches = shape.type->batches(plan, world.rank());
+  return plan;
+}
+
+std::unique_ptr<Schedule> make_schedule(const ScheduleContext& context, std::span<const Topic> start) {
+  if (kernel_may_keep_table(*context.world, context.fixed != nullptr)) {
+    if (std::unique_ptr<ResidentTable> table = context.kernel->keep_table()) {
+      return std::make_unique<ResidentSchedule>(context.plan->work, std::move(table));
+    }
+  }
+  return context.plan->type->for_sampling(context, start);
+}
+
+std::unique_ptr<EmSchedule> make_schedule(const EmContext& context, const EmTable& start) {
+  if (std::unique_ptr<ResidentRows> table = context.kernel->keep_table(start.rows)) {
+    return std::make_unique<ResidentEmSchedule>(context, start.totals, std::move(table));
+  }
+  return context.plan->type->for_em(context, start);
+}
+
+}  // namespace lyre

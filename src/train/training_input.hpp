@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+
+#include "config/config.hpp"
+#include "core/row_source.hpp"
+#include "train/callbacks.hpp"
+#include "train/held_out_set.hpp"
+
+namespace lyre {
+
+/// All that a job reads before it trains. Runs that differ only in their number of topics, their priors and
+/// their `train` section can share it. Every call that is not const is collective.
+class TrainingInput {
+ public:
+  TrainingInput(Communicator& world, const Config& config, const Callbacks& callbacks);
+  TrainingInput(const TrainingInput&) = delete;
+  TrainingInput& operator=(const TrainingInput&) = delete;
+  TrainingInput(TrainingInput&&) = delete;
+  TrainingInput& operator=(TrainingInput&&) = delete;
+  ~TrainingInput() = default;
+
+  /// What is trained on, with no tokens in held-out documents. Its frequencies include the fixed counts.
+  [[nodiscard]] const Corpus& corpus() const { return corpus_; }
+  /// What tells this input from another, in a checkpoint.
+  [[nodiscard]] const RunIdentity& traits() const { return traits_; }
+  [[nodiscard]] double seconds() const { return seconds_; }
+  /// Null if there is none.
+  [[nodiscard]] HeldOutSet* held_out() { return held_out_ ? &*held_out_ : nullptr; }
+  /// Of seed words or of an earlier model, if there are any: see FixedCounts.
+  [[nodiscard]] const RowSource& fixed_counts() const { return fixed_counts_; }
+
+  /// The settings to train with: a continued model keeps its priors where none are given, and needs no
+  /// warm-up. Throws an InputError if the number of topics does not suit the fixed counts.
+  [[nodiscard]] Config adapted(Config config) const;
+
+  /// Visits the corpus with a held-out share in its places.
+  void visit_whole(const std::function<void(const Corpus&)>& visit);
+
+ private:
+  void load_to_continue(Communicator& world, const Config& config, int threads);
+  void read_seed_words(const Config& config, const Callbacks& callbacks);
+  /// Adds them to the frequencies, and describes them.
+  std::string count_fixed_tokens();
+
+  Corpus corpus_;
+  RunIdentity traits_;
+  double seconds_ = 0;
+  std::optional<HeldOutSet> held_out_;
+  RowSource fixed_counts_;
+  std::optional<Priors> earlier_priors_;
+  std::size_t seeded_topics_ = 0;
+};
+
+}  // namespace lyre
