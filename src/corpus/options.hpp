@@ -14,6 +14,9 @@ class DocumentsInMemory;
 
 enum class Orientation : std::uint8_t { kAuto, kDocumentsByWords, kWordsByDocuments };
 
+/// How a quote is written inside a table's quoted field. With kNone, quotes are text like any other.
+enum class Quotes : std::uint8_t { kAuto, kDoubled, kBackslash, kNone };
+
 /// The `corpus` section of the config. An empty optional or name is `auto`.
 struct CorpusOptions {
   // What the input is.
@@ -26,22 +29,37 @@ struct CorpusOptions {
   Orientation orientation = Orientation::kAuto;
   bool round_counts = false;
   std::optional<char> delimiter{};
+  Quotes quotes = Quotes::kAuto;
+  std::optional<bool> header{};
+  std::optional<std::uint64_t> skip_rows{};  ///< Under the header.
+  std::string sheet{};
+  std::string layer = "X";
+  std::string genome{};
+  std::vector<std::string> feature_types{};
+  bool binarize = false;
   std::vector<std::string> text_column{};
   std::string id_column{};  ///< Or "none".
   std::vector<std::string> metadata_columns{};
   /// This rank's own documents, from a program that embeds Lyre. They take the place of all the above.
   std::shared_ptr<const DocumentsInMemory> in_memory{};
+  /// To continue a run of release 1, whose corpus must be read and prepared as it was then. No key sets it.
+  bool as_release_1 = false;
 
   // How text becomes words.
+  std::string language{};                           ///< An ISO 639-1 code.
+  std::optional<std::vector<std::string>> strip{};  ///< Of urls, emails, markup and mentions.
+  std::string token_pattern{};                      ///< Empty: none.
   bool pretokenized = false;
   bool lowercase = true;
   bool keep_numbers = false;
   std::uint32_t min_word_length = 2;
   std::optional<std::vector<std::string>> stopwords{};  ///< Languages and files.
+  bool stem = false;
   std::filesystem::path phrases{};
   bool find_phrases = false;
   double phrase_threshold = 0.5;
   std::uint64_t phrase_min_count = 10;
+  std::optional<std::uint64_t> chunk_words{};  ///< Empty: none.
 
   // Which words are kept.
   std::optional<std::uint64_t> min_documents{};
