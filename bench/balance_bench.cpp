@@ -1,6 +1,6 @@
 // How evenly rtt shares tokens and the table among the ranks of a job. Nothing is timed, so they may share
 // cores.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <exception>

@@ -1,6 +1,6 @@
 // Milliseconds and bytes for each collective, on a table of 100,000 Zipf words by 1,000 topics.
 // Start it with mpirun.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>

@@ -1,5 +1,5 @@
 // Prints the first GPU's memory bandwidth in bytes a second, counting what a large copy reads and writes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstddef>
 #include <cstdio>

@@ -1,5 +1,5 @@
 // Nanoseconds a token for each form of the CPU kernel, on one thread, from one partly trained state.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <exception>
 #include <numeric>

@@ -1,6 +1,6 @@
 // usage: bench_predict [transfers] [products] [factors] [fits]
 // The measurements of El Zein et al. and of Yang et al., on the first GPU and on all the host's threads.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <cstdio>

@@ -1,6 +1,6 @@
 #include "comm/transport.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mpi.h>
 
 #include <algorithm>

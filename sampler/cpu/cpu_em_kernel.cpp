@@ -1,6 +1,6 @@
 #include "cpu/cpu_em_kernel.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <omp.h>
 
 #include <algorithm>

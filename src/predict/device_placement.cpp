@@ -1,6 +1,6 @@
 #include "predict/device_placement.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "predict/fit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

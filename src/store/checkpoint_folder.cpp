@@ -1,6 +1,6 @@
 #include "store/checkpoint_folder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

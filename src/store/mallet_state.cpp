@@ -1,6 +1,6 @@
 #include "store/mallet_state.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

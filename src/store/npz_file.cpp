@@ -3,6 +3,7 @@
 #include "store/npz_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <zlib.h>
 
 #include <algorithm>

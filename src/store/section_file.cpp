@@ -1,6 +1,6 @@
 #include "store/section_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "train/held_out_set.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "train/sample_sum.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "train/stopping_rule.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

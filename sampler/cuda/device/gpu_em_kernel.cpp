@@ -1,7 +1,7 @@
 // A shard's matrix and its documents' rows stay on the card. Word rows visit for a batch, unless a lone rank
 // has room to keep them all.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

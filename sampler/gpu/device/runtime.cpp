@@ -1,6 +1,6 @@
 #include "gpu/device/runtime.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lyre/error.hpp"
 

@@ -1,6 +1,7 @@
 #include "corpus/detect/columns.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "corpus/io/scan.hpp"
 #include "corpus/text/unicode.hpp"

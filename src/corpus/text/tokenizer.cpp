@@ -1,6 +1,7 @@
 #include "corpus/text/tokenizer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "predict/device/libraries.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lyre/error.hpp"
 
