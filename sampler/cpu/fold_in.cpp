@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "cpu/cpu_kernel.hpp"
+#include "sampler/fold_in_order.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/fold_in.cpp"
@@ -25,10 +26,8 @@
 namespace lyre {
 
 struct FoldIn::State {
-  /// Sums run down this many columns, however wide the processor's vectors are.
-  static constexpr std::size_t kColumns = 16;
-  /// Full rows are worked on this many at a time, which share the loads of the topics' arrays.
-  static constexpr std::size_t kRowsAtOnce = 4;
+  static constexpr std::size_t kColumns = fold_in::kColumns;
+  static constexpr std::size_t kRowsAtOnce = fold_in::kRowsAtOnce;
 
   struct alignas(kColumns * sizeof(float)) Block {
     std::array<float, kColumns> values{};
@@ -166,7 +165,6 @@ void fold_in_steps(State& state, int steps) {
   float* const tokens = state.tokens.floats();
   const float* const lean = state.lean.floats();
   const std::size_t width = state.blocks * kColumns;
-  std::fill_n(tokens, width, 0.0F);
   update_lean(state);
   for (int step = 0; step < steps; ++step) {
     std::fill_n(tokens, width, 0.0F);
@@ -192,10 +190,6 @@ namespace cpu {
 namespace {
 
 HWY_EXPORT(fold_in_steps);
-
-constexpr int kFoldInSteps = 50;
-/// A row with an entry for one topic in this many is quicker written out in full.
-constexpr std::size_t kFullRowDensity = 16;
 
 /// Calls visit(word, tokens) for each distinct word, by rising id.
 template <typename Visit>
@@ -223,15 +217,18 @@ void fit_tokens(FoldIn::State& state, std::span<const WordId> tokens) {
   state.full_tokens.clear();
   for_each_distinct(tokens, state.sorted, [&](WordId word, std::size_t count) {
     const WeightRow row = state.model->row(word);
-    if (row.topics.size() * kFullRowDensity < state.model->topics()) {
+    if (!fold_in::is_full_row(row.topics.size(), state.model->topics())) {
       state.short_rows.push_back({.row = row, .tokens = static_cast<float>(count)});
     } else {
       add_full_row(state, row, static_cast<float>(count));
     }
   });
   while (state.full_tokens.size() % FoldIn::State::kRowsAtOnce != 0) add_full_row(state, {}, 0);
-  HWY_DYNAMIC_DISPATCH(fold_in_steps)(state, tokens.empty() ? 0 : kFoldInSteps);
+  std::ranges::fill(state.tokens, FoldIn::State::Block());
+  HWY_DYNAMIC_DISPATCH(fold_in_steps)(state, tokens.empty() ? 0 : fold_in::kSteps);
 }
+
+void take_no_steps(FoldIn::State& state) { HWY_DYNAMIC_DISPATCH(fold_in_steps)(state, 0); }
 
 /// Four sums side by side, so that no addition waits for the last.
 float weighted_sum(const WeightRow& row, const float* by_topic) {
@@ -264,6 +261,12 @@ FoldIn::~FoldIn() = default;
 std::span<const float> FoldIn::fit(std::span<const WordId> tokens) {
   cpu::fit_tokens(*state_, tokens);
   return {state_->tokens.floats(), state_->model->topics()};
+}
+
+void FoldIn::adopt(std::span<const float> fitted, std::size_t length) {
+  state_->length = static_cast<double>(length);
+  std::ranges::copy(fitted, state_->tokens.floats());
+  cpu::take_no_steps(*state_);
 }
 
 double FoldIn::log_probability(std::span<const WordId> tokens) {

@@ -22,6 +22,8 @@ class FoldIn {
   /// The tokens expected in each topic, valid until the next call. A topic's proportion is its tokens plus
   /// its alpha, over the sum of those.
   std::span<const float> fit(std::span<const WordId> tokens);
+  /// Stands for fit(), where that has already given `fitted` for a document of this length.
+  void adopt(std::span<const float> fitted, std::size_t length);
 
   /// The sum of log p(word) over other tokens of the document that was last fitted.
   double log_probability(std::span<const WordId> tokens);

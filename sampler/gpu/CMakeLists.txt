@@ -1,5 +1,6 @@
 # Cards, their memory and their streams, for all that runs on one. No sampler is here.
-lyre_module(gpu PUBLIC lyre_core)
+find_package(Threads REQUIRED)
+lyre_module(gpu PUBLIC lyre_core PRIVATE Threads::Threads)
 
 if(NOT CMAKE_CUDA_COMPILER_LOADED)
   return()

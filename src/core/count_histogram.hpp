@@ -1,7 +1,7 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <map>
 #include <utility>
 #include <vector>
 
@@ -13,7 +13,8 @@ namespace lyre {
 /// priors' updates need nothing more of a table, and whole numbers add up the same in any order.
 class CountHistogram {
  public:
-  /// Counts below this are kept in an array, the rare larger ones in a map.
+  /// Counts below this are kept in an array, the rare larger ones in order. n tokens make under sqrt(2n) of
+  /// those, so inserting them costs little beside reading the tokens.
   static constexpr Count kSmallCounts = 32;
 
   explicit CountHistogram(std::uint32_t topics)
@@ -24,8 +25,15 @@ class CountHistogram {
   void add(Topic topic, Count count, std::uint64_t cells = 1) {
     if (count < kSmallCounts) {
       small_[(static_cast<std::size_t>(topic) * kSmallCounts) + count] += cells;
+      return;
+    }
+    std::vector<Bin>& bins = large_[topic];
+    const bool rises = bins.empty() || bins.back().first < count;
+    const auto bin = rises ? bins.end() : std::ranges::lower_bound(bins, count, {}, &Bin::first);
+    if (rises || bin->first != count) {
+      bins.emplace(bin, count, cells);
     } else {
-      large_[topic][count] += cells;
+      bin->second += cells;
     }
   }
 
@@ -40,8 +48,10 @@ class CountHistogram {
   }
 
  private:
+  using Bin = std::pair<Count, std::uint64_t>;
+
   std::vector<std::uint64_t> small_;
-  std::vector<std::map<Count, std::uint64_t>> large_;
+  std::vector<std::vector<Bin>> large_;
 };
 
 }  // namespace lyre

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cmath>
 #include <exception>
+#include <system_error>
+#include <utility>
 #include <vector>
 
 #include "core/random.hpp"
@@ -31,9 +33,58 @@ void fold_in_each(const TopicWeights& model, DocumentRange documents, int thread
   if (failure) std::rethrow_exception(failure);
 }
 
+/// The first of these documents that have no more than `most_tokens`, but at least `fewest` of them.
+DocumentRange first_part(DocumentRange documents, std::uint64_t most_tokens, std::size_t fewest) {
+  const auto offsets = std::span(documents.shard->offsets).first(documents.end + 1).subspan(documents.first);
+  const std::size_t within =
+      std::ranges::upper_bound(offsets, offsets[0] + most_tokens) - offsets.begin() - 1;
+  return {documents.shard, documents.first,
+          std::min(documents.end, documents.first + std::max(within, fewest))};
+}
+
+/// Two halves of each document, chosen at random. One with fewer than two tokens is empty in both.
+struct Halves {
+  Shard fitted;
+  Shard scored;
+};
+
+Halves split_in_halves(DocumentRange documents, int threads) {
+  const Shard& shard = *documents.shard;
+  Halves halves;
+  for (std::size_t document = documents.first; document < documents.end; ++document) {
+    const std::size_t length = shard.length(document) < 2 ? 0 : shard.length(document);
+    halves.fitted.offsets.push_back(halves.fitted.offsets.back() + (length / 2));
+    halves.scored.offsets.push_back(halves.scored.offsets.back() + length - (length / 2));
+  }
+  halves.fitted.words.resize(halves.fitted.offsets.back());
+  halves.scored.words.resize(halves.scored.offsets.back());
+  const Random splits(1, Purpose::kHeldOut);
+#pragma omp parallel num_threads(threads)
+  {
+    std::vector<WordId> tokens;
+#pragma omp for schedule(dynamic, 16)
+    for (std::size_t index = 0; index < halves.fitted.documents(); ++index) {
+      const std::size_t document = documents.first + index;
+      const std::size_t half = halves.fitted.length(index);
+      if (half == 0) continue;
+      // Sorted first, so that the split is the same in whatever order a format lists the tokens.
+      tokens.assign(shard.document(document).begin(), shard.document(document).end());
+      std::ranges::sort(tokens);
+      Random random = splits.keyed(shard.first_document + document);
+      for (std::size_t at = 0; at < half; ++at) {
+        std::swap(tokens[at], tokens[at + random.below(tokens.size() - at)]);
+      }
+      std::ranges::copy(std::span(tokens).first(half), &halves.fitted.words[halves.fitted.offsets[index]]);
+      std::ranges::copy(std::span(tokens).subspan(half), &halves.scored.words[halves.scored.offsets[index]]);
+    }
+  }
+  return halves;
+}
+
 }  // namespace
 
 std::uint64_t drop_unseen_words(Shard& shard, std::span<const std::uint64_t> frequencies) {
+  if (std::ranges::find(frequencies, 0U) == frequencies.end()) return 0;
   std::uint64_t kept = 0;
   std::uint64_t token = 0;
   for (std::size_t document = 1; document < shard.offsets.size(); ++document) {
@@ -44,24 +95,6 @@ std::uint64_t drop_unseen_words(Shard& shard, std::span<const std::uint64_t> fre
   }
   shard.words.resize(kept);
   return token - kept;
-}
-
-void infer_topics(const TopicWeights& model, DocumentRange documents, int threads,
-                  const std::function<void(std::size_t, std::span<const float>)>& visit) {
-  constexpr std::size_t kValuesInPiece = std::size_t{1} << 20U;
-  const std::size_t topics = model.topics();
-  const std::size_t piece = std::max<std::size_t>(kValuesInPiece / topics, threads);
-  std::vector<float> results(std::min(piece, documents.end - documents.first) * topics);
-  for (std::size_t first = documents.first; first < documents.end; first += piece) {
-    const std::size_t end = std::min(first + piece, documents.end);
-    const auto result = [&](std::size_t document) {
-      return std::span(results).subspan((document - first) * topics, topics);
-    };
-    fold_in_each(model, {documents.shard, first, end}, threads, [&](FoldIn& fold_in, std::size_t document) {
-      std::ranges::copy(fold_in.fit(documents.shard->document(document)), result(document).begin());
-    });
-    for (std::size_t document = first; document < end; ++document) visit(document, result(document));
-  }
 }
 
 Completion& Completion::operator+=(const Completion& other) {
@@ -75,29 +108,79 @@ double Completion::perplexity() const {
   return std::exp(static_cast<double>(surprise) / kUnitsInNat / static_cast<double>(tokens));
 }
 
-Completion complete_documents(const TopicWeights& model, DocumentRange documents, int threads) {
-  const Shard& shard = *documents.shard;
-  const Random splits(1, Purpose::kHeldOut);
-  std::atomic<std::uint64_t> surprise = 0;
-  std::atomic<std::uint64_t> scored_tokens = 0;
-  std::atomic<std::uint64_t> scored_documents = 0;
-  fold_in_each(model, documents, threads, [&](FoldIn& fold_in, std::size_t document) {
-    if (shard.length(document) < 2) return;
-    // Sorted first, so that the split is the same in whatever order a format lists the tokens.
-    std::vector<WordId> tokens(shard.document(document).begin(), shard.document(document).end());
-    std::ranges::sort(tokens);
-    Random random = splits.keyed(shard.first_document + document);
-    const std::size_t half = tokens.size() / 2;
-    for (std::size_t at = 0; at < half; ++at) {
-      std::swap(tokens[at], tokens[at + random.below(tokens.size() - at)]);
+Inference::Inference(const TopicWeights& model, const InferenceOptions& options)
+    : model_(&model), options_(options) {}
+
+Inference::~Inference() = default;
+
+void Inference::visit_pieces(DocumentRange documents, const PieceVisitor& visit) {
+  fit_on_cpu(documents, visit);
+}
+
+void Inference::fit_on_cpu(DocumentRange documents, const PieceVisitor& visit) const {
+  constexpr std::size_t kValuesInPiece = std::size_t{1} << 20U;
+  const std::size_t topics = model_->topics();
+  const std::size_t most = std::max<std::size_t>(kValuesInPiece / topics, options_.threads);
+  std::vector<float> results(std::min(most, documents.end - documents.first) * topics);
+  for (std::size_t first = documents.first; first < documents.end; first += most) {
+    const DocumentRange piece{documents.shard, first, std::min(first + most, documents.end)};
+    fold_in_each(*model_, piece, options_.threads, [&](FoldIn& fold_in, std::size_t document) {
+      std::ranges::copy(fold_in.fit(piece.shard->document(document)), &results[(document - first) * topics]);
+    });
+    visit(piece, std::span(results).first((piece.end - first) * topics));
+  }
+}
+
+void Inference::visit_documents(DocumentRange documents, const DocumentVisitor& visit) {
+  const std::size_t topics = model_->topics();
+  visit_pieces(documents, [&](DocumentRange piece, std::span<const float> tokens) {
+    for (std::size_t document = piece.first; document < piece.end; ++document) {
+      visit(document, tokens.subspan((document - piece.first) * topics, topics));
     }
-    fold_in.fit(std::span(tokens).first(half));
-    const double log_probability = fold_in.log_probability(std::span(tokens).subspan(half));
-    surprise += std::llround(std::max(-log_probability, 0.0) * Completion::kUnitsInNat);
-    scored_tokens += tokens.size() - half;
-    ++scored_documents;
   });
-  return {.surprise = surprise, .tokens = scored_tokens, .documents = scored_documents};
+}
+
+Completion Inference::complete(DocumentRange documents) {
+  constexpr std::uint64_t kTokensSplitAtOnce = std::uint64_t{1} << 24U;
+  const std::size_t topics = model_->topics();
+  Completion completion;
+  std::atomic<std::uint64_t> surprise = 0;
+  while (documents.first < documents.end) {
+    const DocumentRange part = first_part(documents, kTokensSplitAtOnce, options_.threads);
+    documents.first = part.end;
+    const Halves halves = split_in_halves(part, options_.threads);
+    visit_pieces({&halves.fitted}, [&](DocumentRange piece, std::span<const float> tokens) {
+      fold_in_each(*model_, piece, options_.threads, [&](FoldIn& fold_in, std::size_t index) {
+        if (halves.fitted.length(index) == 0) return;
+        fold_in.adopt(tokens.subspan((index - piece.first) * topics, topics), halves.fitted.length(index));
+        const double log_probability = fold_in.log_probability(halves.scored.document(index));
+        surprise += std::llround(std::max(-log_probability, 0.0) * Completion::kUnitsInNat);
+      });
+    });
+    completion.tokens += halves.scored.tokens();
+    for (std::size_t index = 0; index < halves.scored.documents(); ++index) {
+      if (halves.scored.length(index) > 0) ++completion.documents;
+    }
+  }
+  completion.surprise = surprise;
+  return completion;
+}
+
+void infer_topics(const TopicWeights& model, DocumentRange documents, int threads,
+                  const DocumentVisitor& visit) {
+  Inference(model, {.threads = threads, .device = DeviceChoice::kCpu}).visit_documents(documents, visit);
+}
+
+Completion complete_documents(const TopicWeights& model, DocumentRange documents, int threads) {
+  return Inference(model, {.threads = threads, .device = DeviceChoice::kCpu}).complete(documents);
+}
+
+GpuWarmUp warm_up_for_file(const std::filesystem::path& path, DeviceChoice device, int local_rank) {
+  constexpr std::uintmax_t kLargeFile = 32 << 20;
+  std::error_code no_size;
+  const bool is_large = std::filesystem::file_size(path, no_size) >= kLargeFile && !no_size;
+  const bool starts = device == DeviceChoice::kCuda || (device == DeviceChoice::kAuto && is_large);
+  return starts ? GpuWarmUp(local_rank) : GpuWarmUp();
 }
 
 }  // namespace lyre

@@ -4,6 +4,7 @@
 
 #include "gpu/device/calls.hpp"
 #include "gpu/survey.hpp"
+#include "gpu/warm_up.hpp"
 #include "lyre/error.hpp"
 
 namespace lyre {
@@ -18,6 +19,13 @@ cudaDeviceProp properties_of(int device) {
 
 std::string name_of(const cudaDeviceProp& properties) { return static_cast<const char*>(properties.name); }
 
+std::string uuid_of(const cudaDeviceProp& properties) {
+  std::string text;
+  for (const char byte : properties.uuid.bytes)
+    text += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  return text;
+}
+
 }  // namespace
 
 void select(int device) { check(cudaSetDevice(device), "select the GPU"); }
@@ -30,6 +38,7 @@ OpenCard open_card(int device) {
     cudaGetLastError();
     throw InputError(fmt::format("cannot use GPU {}: {}", device, cudaGetErrorString(status)));
   }
+  note_gpu_is_warm();
   const cudaDeviceProp properties = properties_of(device);
   std::size_t free_bytes = 0;
   std::size_t total_bytes = 0;
@@ -56,7 +65,8 @@ GpuSurvey survey_gpus() {
   for (int device = 0; device < count; ++device) {
     const cudaDeviceProp properties = gpu::properties_of(device);
     if ((10 * properties.major) + properties.minor >= LYRE_OLDEST_GPU) {
-      survey.gpus.push_back({.device = device, .name = gpu::name_of(properties)});
+      survey.gpus.push_back(
+          {.device = device, .name = gpu::name_of(properties), .uuid = gpu::uuid_of(properties)});
     } else {
       survey.why_none =
           fmt::format("the {} is older than this build's sm_{}", gpu::name_of(properties), LYRE_OLDEST_GPU);
