@@ -22,3 +22,7 @@ if(LYRE_SANITIZE)
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all;-D_GLIBCXX_ASSERTIONS>")
   add_link_options(-fsanitize=address,undefined)
 endif()
+# A sanitizer calls dlopen in the program's place, and then only the older kind of run path is searched.
+if(LYRE_SANITIZE OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  add_link_options(LINKER:--disable-new-dtags)
+endif()

@@ -44,3 +44,6 @@ lyre_check_dependencies()
 
 # What is installed must still find libraries that came from modules, Spack or conda.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# The MPI plug-in is looked for beside whatever loads it, and then at the top of the build.
+list(APPEND CMAKE_INSTALL_RPATH $ORIGIN)
+list(APPEND CMAKE_BUILD_RPATH $ORIGIN ${PROJECT_BINARY_DIR})

@@ -1,15 +1,17 @@
 # What a wheel holds, or else what `cmake --install` and the .deb do.
 if(SKBUILD)
-  target_link_libraries(lyre PRIVATE lyre_mpi_on_demand)
-  install(TARGETS lyre DESTINATION _lyre_command)
-  install(TARGETS lyre_python DESTINATION lyre)
+  install(TARGETS lyre lyre_mpi DESTINATION _lyre_command)
+  install(TARGETS lyre_python lyre_mpi DESTINATION lyre)
   return()
 endif()
 
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_property(TARGET lyre APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
 install(TARGETS lyre)
+install(TARGETS lyre_mpi DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(TARGETS lyre_library EXPORT lyre-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/lyre TYPE INCLUDE)
 install(DIRECTORY configs scripts/slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/lyre USE_SOURCE_PERMISSIONS)

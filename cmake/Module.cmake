@@ -6,7 +6,7 @@
 function(lyre_module name)
   cmake_parse_arguments(arg "FLAT" "" "PUBLIC;PRIVATE" ${ARGN})
   file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "^(main\\.cpp$|device/|on_demand/)")
+  list(FILTER sources EXCLUDE REGEX "^(main\\.cpp$|device/|plugin/)")
   if(arg_FLAT)
     list(FILTER sources EXCLUDE REGEX "/")
   endif()

@@ -1,11 +1,12 @@
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 
-lyre_module(comm PUBLIC lyre_core PRIVATE MPI::MPI_C Threads::Threads)
-target_compile_definitions(lyre_comm PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+# Only this plug-in links MPI. Programs find it through their run path.
+add_library(lyre_mpi MODULE plugin/mpi.cpp)
+target_include_directories(lyre_mpi PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(lyre_mpi PRIVATE MPI::MPI_C)
+target_compile_definitions(lyre_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+set_target_properties(lyre_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} UNITY_BUILD OFF)
 
-# A program that links this too does not need Open MPI until a launcher starts it on several ranks.
-add_library(lyre_mpi_on_demand OBJECT EXCLUDE_FROM_ALL on_demand/open_mpi.cpp)
-target_link_libraries(lyre_mpi_on_demand PRIVATE lyre_core MPI::MPI_C ${CMAKE_DL_LIBS})
-target_compile_definitions(lyre_mpi_on_demand PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-target_link_options(lyre_mpi_on_demand INTERFACE LINKER:--as-needed)
+lyre_module(comm PUBLIC lyre_core PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+add_dependencies(lyre_comm lyre_mpi)

@@ -102,11 +102,11 @@ Communicator Communicator::alone() { return Communicator(std::make_unique<State>
 
 Communicator Communicator::world() {
   Communicator job = alone();
-  const Launch launch = detect_launch([](const char* name) { return std::getenv(name); });
+  const Launch launch = detect_launch();
   if (!launch.needs_mpi) return job;
 
-  job.state_->transport = std::make_unique<Transport>(launch.ranks);
-  const std::vector<Bytes> hosts = job.allgather(to_bytes<char>(Transport::host()));
+  job.state_->transport = std::make_unique<Transport>(launch);
+  const std::vector<Bytes> hosts = job.allgather(to_bytes<char>(job.transport().host()));
   job.state_->local_ranks.clear();
   std::vector<std::string> names;
   for (int rank = 0; rank < job.size(); ++rank) {
@@ -229,7 +229,7 @@ void Communicator::abort(int exit_status) {
   static_cast<void>(std::fflush(nullptr));
   if (state_->transport) {
     state_->transport->abandon();
-    Transport::abort(exit_status);
+    state_->transport->abort(exit_status);
   }
   std::_Exit(exit_status);
 }

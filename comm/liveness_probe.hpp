@@ -1,8 +1,8 @@
 #pragma once
 
-#include <mpi.h>
-
 #include <vector>
+
+#include "comm/mailbox.hpp"
 
 namespace lyre {
 
@@ -10,7 +10,7 @@ namespace lyre {
 /// rank that runs out of patience calls all the others, and those that are only waiting answer.
 class LivenessProbe {
  public:
-  LivenessProbe(MPI_Comm ranks, int tag) : ranks_(ranks), tag_(tag) {}
+  LivenessProbe(Mailbox& mailbox, int rank, int size) : mailbox_(mailbox), rank_(rank), size_(size) {}
 
   void call();
   /// Answers the calls that have come, and notes the answers.
@@ -19,10 +19,9 @@ class LivenessProbe {
   [[nodiscard]] const std::vector<int>& absent() const { return absent_; }
 
  private:
-  void send(const char& word, int to) const;
-
-  MPI_Comm ranks_;
-  int tag_;
+  Mailbox& mailbox_;
+  int rank_;
+  int size_;
   std::vector<int> absent_;
 };
 

@@ -8,7 +8,7 @@ find_package(nanobind CONFIG REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 nanobind_add_module(lyre_python STABLE_ABI NB_SUPPRESS_WARNINGS bindings.cpp)
-target_link_libraries(lyre_python PRIVATE lyre_mpi_on_demand lyre_api lyre_search OpenMP::OpenMP_CXX)
+target_link_libraries(lyre_python PRIVATE lyre_api lyre_search OpenMP::OpenMP_CXX)
 
 # With this folder on PYTHONPATH, the package is imported from the build tree.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/lyre)

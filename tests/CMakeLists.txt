@@ -11,7 +11,7 @@ target_link_libraries(lyre_test_support PUBLIC Catch2::Catch2 lyre_core)
 # lyre_tests(FOLDER LIBRARIES targets... [RANKS counts...])
 #
 # Builds FOLDER/*.cpp as one program. Its cases run in one process; those tagged [ranks] also run
-# under mpirun, on each of RANKS.
+# under mpirun, on each of RANKS. Those tagged [.peers] run only on two ranks or more.
 function(lyre_tests folder)
   cmake_parse_arguments(arg "" "" "LIBRARIES;RANKS" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -27,9 +27,13 @@ function(lyre_tests folder)
   add_test(NAME ${folder} COMMAND test_${folder})
   set(names ${folder})
   foreach(ranks IN LISTS arg_RANKS)
+    set(cases [ranks])
+    if(ranks GREATER 1)
+      set(cases [ranks],[peers])
+    endif()
     add_test(NAME ${folder}_on_${ranks}_ranks
              COMMAND ${MPIEXEC_EXECUTABLE} -np ${ranks} --oversubscribe --bind-to none
-                     $<TARGET_FILE:test_${folder}> [ranks])
+                     $<TARGET_FILE:test_${folder}> ${cases})
     list(APPEND names ${folder}_on_${ranks}_ranks)
   endforeach()
   set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1

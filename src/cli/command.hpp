@@ -47,6 +47,8 @@ struct Command {
   std::function<int(Communicator&)> run;
   /// If there are any, one of them must be named next, and runs in this one's place.
   std::vector<Command> subcommands{};
+  /// If false, a job's first rank runs the command as a job of one, and no rank starts MPI.
+  bool needs_ranks = true;
 };
 
 }  // namespace lyre

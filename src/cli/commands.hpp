@@ -21,12 +21,27 @@ Command report_command();
 Command search_command();
 Command predict_command();
 
+inline Command on_one_rank(Command command) {
+  command.needs_ranks = false;
+  return command;
+}
+
 /// In the order of `lyre --help`.
 inline std::vector<Command> all_commands() {
   return {
-      train_command(),  topics_command(), infer_command(),   evaluate_command(), sweep_command(),
-      report_command(), search_command(), predict_command(), export_command(),   generate_command(),
-      import_command(), plan_command(),   compare_command(),
+      train_command(),
+      on_one_rank(topics_command()),
+      infer_command(),
+      evaluate_command(),
+      sweep_command(),
+      on_one_rank(report_command()),
+      on_one_rank(search_command()),
+      predict_command(),
+      on_one_rank(export_command()),
+      on_one_rank(generate_command()),
+      import_command(),
+      plan_command(),
+      on_one_rank(compare_command()),
   };
 }
 

@@ -6,17 +6,29 @@
 #include "cli/command_line.hpp"
 #include "cli/commands.hpp"
 #include "cli/helpers.hpp"
+#include "comm/launcher.hpp"
 #include "lyre/error.hpp"
 
 namespace {
 
+/// MPI waits for every rank, and in an interactive shell the others never come. So help, bad usage and the
+/// commands that one rank does are left to the first rank, and only the rest make `world` the whole job.
 int run_request(lyre::Communicator& world, int argc, char** argv) {
   const std::vector<lyre::Command> commands = lyre::all_commands();
   lyre::Request request;
-  world.agree([&] {
+  try {
     request = lyre::parse_command_line(commands, argc, argv);
-    if (world.is_root()) lyre::print_result(request.text);
-  });
+  } catch (const lyre::InputError&) {
+    // A failure here would have the launcher kill the first rank before it had said why.
+    if (!lyre::is_first_rank()) return lyre::kExitDone;
+    throw;
+  }
+  if (request.command != nullptr && request.command->needs_ranks) {
+    world = lyre::Communicator::world();
+  } else if (!lyre::is_first_rank()) {
+    return lyre::kExitDone;
+  }
+  lyre::print_result(request.text);
   return request.command == nullptr ? lyre::kExitDone : request.command->run(world);
 }
 
@@ -37,7 +49,6 @@ int main(int argc, char** argv) {
   // Outside the try block: an exception that unwinds through the end of MPI hangs the job.
   lyre::Communicator world = lyre::Communicator::alone();
   try {
-    world = lyre::Communicator::world();
     return run_request(world, argc, argv);
   } catch (const lyre::InputError& error) {
     return fail(world, error.what(), lyre::kExitBadInput);

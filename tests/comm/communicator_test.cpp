@@ -62,6 +62,14 @@ TEST_CASE("only a launcher of several ranks starts MPI") {
   CHECK_THROWS_AS(launch_in({{"SLURM_STEP_NUM_TASKS", "4"}}), InputError);
 }
 
+TEST_CASE("Hydra's port is a launcher, and LYRE_ALONE overrules any") {
+  const Launch by_port = launch_in({{"PMI_PORT", "host:1"}, {"PMI_ID", "2"}});
+  CHECK((by_port.needs_mpi && by_port.by_pmi_port && by_port.rank == 2));
+  CHECK_FALSE(launch_in({{"LYRE_ALONE", "1"}, {"SLURM_STEP_NUM_TASKS", "4"}, {"PMIX_RANK", "3"}}).needs_mpi);
+  CHECK_FALSE(launch_in({{"LYRE_ALONE", "yes"}, {"SLURM_STEP_NUM_TASKS", "4"}}).needs_mpi);
+  CHECK(launch_in({{"LYRE_ALONE", "0"}, {"OMPI_COMM_WORLD_SIZE", "2"}}).needs_mpi);
+}
+
 TEST_CASE("the ranks of a test share one host", "[ranks]") {
   CHECK(job().local_size() == job().size());
   CHECK(job().local_rank() == job().rank());
@@ -158,12 +166,8 @@ TEST_CASE("a silent rank is named", "[ranks]") {
   world.barrier();
 }
 
-TEST_CASE("messages travel while nobody waits for them", "[ranks]") {
+TEST_CASE("messages travel while nobody waits for them", "[.peers]") {
   Communicator& world = job();
-  if (world.size() == 1) {
-    WARN("skipped: it needs two ranks");
-    return;
-  }
   Transport& transport = world.transport();
   const int tag = transport.next_tag();
   auto sent = std::make_shared<Bytes>(3 * kMebibyte, std::byte{7});
