@@ -32,6 +32,7 @@ void check_plan_arguments(const PlanArguments& arguments, const Config& config) 
   if (!(arguments.zipf >= 0 && arguments.zipf <= kSteepestLaw)) {
     throw InputError(fmt::format("--zipf must be from 0 to {}", kSteepestLaw));
   }
+  check_schedule(config.train, model_type(config.model.type).updates, config.model.type);
   const CorpusScale& scale = arguments.scale;
   if (arguments.has_statistics() ? scale.documents == 0 || scale.words == 0 || scale.tokens == 0
                                  : config.corpus.path.empty()) {
@@ -47,18 +48,21 @@ CorpusProfile profile_for_plan(Communicator& world, const PlanArguments& argumen
 }
 
 std::string plan_name(const TrainOptions& options) {
-  return options.schedule + (options.rounds > 1 ? fmt::format("-{}s", options.rounds) : "");
+  return schedule_label(options.schedule, options.rounds, options.timer.has_value(), options.stagger);
 }
 
 /// The config's own schedule, and then the others that are usually compared.
-std::vector<TrainOptions> schedules_to_plan(const TrainOptions& stated) {
+std::vector<TrainOptions> schedules_to_plan(const TrainOptions& stated, Updates updates) {
   std::vector<TrainOptions> variants{stated};
   for (const ScheduleType& type : schedule_types()) {
+    if (updates == Updates::kNextIteration && type.for_em == nullptr) continue;
     for (const std::uint32_t rounds : type.compared_rounds) {
       if (type.name == stated.schedule && rounds == stated.rounds) continue;
       variants.push_back(stated);
       variants.back().schedule = type.name;
       variants.back().rounds = rounds;
+      variants.back().timer.reset();
+      variants.back().stagger = stated.stagger || !type.copies_in_step;
     }
   }
   return variants;
@@ -75,7 +79,7 @@ int run_plan(Communicator& world, const PlanArguments& arguments) {
   std::string table =
       "schedule\tranks\tmemory_bytes\tbytes_sent\tbytes_sent_per_rank\ttokens_per_rank\twords_per_"
       "rank\tmodel_nonzeros\n";
-  for (const TrainOptions& options : schedules_to_plan(config.train)) {
+  for (const TrainOptions& options : schedules_to_plan(config.train, model_type(config.model.type).updates)) {
     const Forecast forecast = forecast_job(corpus, config.model, options, job);
     table +=
         fmt::format("{}\t{}\t{:.0f}\t{:.0f}\t{:.0f}\t{:.0f}\t{:.0f}\t{:.0f}\n", plan_name(options), job.ranks,

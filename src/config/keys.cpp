@@ -42,14 +42,18 @@ void read_alpha_sum(Config& config, const Value& value) {
   config.model.alpha.emplace(topics, std::clamp(sum / topics, kMinPrior, kMaxPrior));
 }
 
+Value write_numbers(std::span<const double> numbers) {
+  std::vector<std::string> items;
+  items.reserve(numbers.size());
+  for (const double number : numbers) items.push_back(Real::write(number).text);
+  return {.list = items};
+}
+
 Value write_alpha(const Config& config) {
   if (!config.model.alpha) return {"auto"};
   const std::vector<double>& alpha = *config.model.alpha;
   if (std::ranges::min(alpha) == std::ranges::max(alpha)) return Real::write(alpha.front());
-  std::vector<std::string> items;
-  items.reserve(alpha.size());
-  for (const double each : alpha) items.push_back(Real::write(each).text);
-  return {.list = items};
+  return write_numbers(alpha);
 }
 
 void read_seed_words(Config& config, const Value& value) {
@@ -60,6 +64,41 @@ void read_seed_words(Config& config, const Value& value) {
 Value write_seed_words(const Config& config) {
   if (!config.guidance.seed_lists.empty()) return {.list = config.guidance.seed_lists};
   return config.guidance.seed_file.empty() ? Value{"none"} : Path::write(config.guidance.seed_file);
+}
+
+void read_timer(Config& config, const Value& value) {
+  config.train.timer.reset();
+  if (value.is("off") || value.is("false")) return;  // Tools that follow YAML 1.1 rewrite one as the other.
+  try {
+    config.train.timer = Timer{or_auto(Duration{}).read(value)};
+  } catch (const Expected& expected) {
+    throw Expected("off, auto or a time such as 500ms", expected.nearest());
+  }
+}
+
+Value write_timer(const Config& config) {
+  return config.train.timer ? or_auto(Duration{}).write(config.train.timer->seconds) : Value{"off"};
+}
+
+void read_shares(Config& config, const Value& value) {
+  Shares& shares = config.train.shares = {.even = value.is("even"), .weights = {}};
+  if (shares.even || value.is("auto")) return;
+  try {
+    for (const std::string& item : value.list.value_or(std::vector<std::string>())) {
+      shares.weights.push_back(Real{0, 1e12}.read({item}));
+    }
+  } catch (const Expected&) {
+    shares.weights.clear();
+  }
+  if (std::ranges::none_of(shares.weights, [](double weight) { return weight > 0; })) {
+    throw Expected("auto, even, or a list with a weight for each rank, such as [2, 1, 1]");
+  }
+}
+
+Value write_shares(const Config& config) {
+  const Shares& shares = config.train.shares;
+  if (shares.weights.empty()) return {shares.even ? "even" : "auto"};
+  return write_numbers(shares.weights);
 }
 
 Choice<std::string> model_names() {
@@ -92,6 +131,9 @@ std::vector<Key> training_keys() {
       key("train.schedule", &TrainOptions::schedule, schedule_names()),
       key("train.rounds", &TrainOptions::rounds, Whole{1, 1024}),
       key("train.slices", &TrainOptions::slices, Whole{1, 256}),
+      key("train.stagger", &TrainOptions::stagger, Flag{}),
+      {"train.timer", read_timer, write_timer},
+      {"train.shares", read_shares, write_shares},
       key("train.order", &TrainOptions::order,
           Choice<OrderChoice>{{{"auto", OrderChoice::kAuto},
                                {"word", OrderChoice::kWord},

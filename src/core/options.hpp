@@ -27,12 +27,26 @@ struct Interval {
   std::uint64_t iterations = 0;
 };
 
+/// When a slice moves on under rtt, sampled or not.
+struct Timer {
+  std::optional<double> seconds;  ///< Empty is `auto`.
+};
+
+/// How the tokens are divided among the ranks.
+struct Shares {
+  bool even = false;
+  std::vector<double> weights;  ///< One for each rank. With none, and not even, they follow the hardware.
+};
+
 /// The `train` section of the config. An empty optional is `auto`.
 struct TrainOptions {
   std::uint64_t iterations = 200;
   std::string schedule = "rtt";  ///< See schedule/schedule_types.hpp.
   std::uint32_t rounds = 1;
   std::uint32_t slices = 2;
+  bool stagger = true;
+  std::optional<Timer> timer;  ///< Empty is `off`.
+  Shares shares;
   OrderChoice order = OrderChoice::kAuto;
   InitChoice init = InitChoice::kAuto;
   double tempering = 1;  ///< The power to which EM raises its posteriors.

@@ -11,7 +11,7 @@
 #include "core/row_source.hpp"
 #include "models/chain_state.hpp"
 #include "placement/placement.hpp"
-#include "schedule/table.hpp"
+#include "schedule/schedule.hpp"
 
 namespace lyre {
 
@@ -30,6 +30,7 @@ class Method {
   virtual std::uint64_t iterate(std::uint64_t iteration) = 0;
   /// As in Schedule.
   virtual void settle() = 0;
+  [[nodiscard]] virtual SweepReport last_sweep() const { return {}; }
   [[nodiscard]] virtual std::uint64_t bytes_held_back() const = 0;
   [[nodiscard]] virtual std::vector<double> totals() const = 0;
 

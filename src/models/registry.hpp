@@ -32,6 +32,7 @@ struct ModelType {
   bool assigns_tokens;
   /// The table does not follow from the documents' state.
   bool checkpoints_table;
+  Updates updates;
   FileKind part_kind;
   Judging judging;
 

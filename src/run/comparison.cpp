@@ -10,6 +10,7 @@
 
 #include "run/run_record.hpp"
 #include "run/trace.hpp"
+#include "schedule/schedule_types.hpp"
 #include "store/plain_text.hpp"
 #include "store/run_folder.hpp"
 
@@ -41,8 +42,8 @@ bool trace_is_complete(const ComparedRun& run) {
 
 std::vector<RunGroup> group_runs(const std::vector<ComparedRun>& runs, bool by_setting) {
   const auto setting = [](const ComparedRun& run) {
-    return std::tie(run.record.schedule, run.record.rounds, run.record.ranks, run.record.threads,
-                    run.record.uses_gpu);
+    return std::tie(run.record.schedule, run.record.rounds, run.record.timer, run.record.stagger,
+                    run.record.ranks, run.record.threads, run.record.uses_gpu);
   };
   std::vector<RunGroup> groups;
   for (const ComparedRun& run : runs) {
@@ -79,12 +80,15 @@ std::vector<double> choose_levels(const std::vector<ComparedRun>& runs, const Me
   return levels;
 }
 
-/// A column of the first row that reached a level.
-double on_reaching(const Trace& trace, const Measure& measure, double level, std::string_view column) {
+/// A column of the first row that reached a level; for tokens_sampled, its sum up to there.
+double on_reaching(const ComparedRun& run, const Measure& measure, double level, std::string_view column) {
+  const Trace& trace = run.trace;
+  double tokens = 0;
   for (std::size_t row = 0; row < trace.rows(); ++row) {
+    tokens += trace.value(row, "tokens_sampled").value_or(static_cast<double>(run.record.tokens));
     const std::optional<double> value = trace.value(row, measure.column);
-    if (value && measure.sign * *value >= measure.sign * level)
-      return trace.value(row, column).value_or(kNever);
+    if (!value || measure.sign * *value < measure.sign * level) continue;
+    return column == "tokens_sampled" ? tokens : trace.value(row, column).value_or(kNever);
   }
   return kNever;
 }
@@ -92,7 +96,7 @@ double on_reaching(const Trace& trace, const Measure& measure, double level, std
 double median_on_reaching(const RunGroup& group, const Measure& measure, double level,
                           std::string_view column) {
   std::vector<double> values;
-  for (const ComparedRun* run : group) values.push_back(on_reaching(run->trace, measure, level, column));
+  for (const ComparedRun* run : group) values.push_back(on_reaching(*run, measure, level, column));
   std::ranges::sort(values);
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
@@ -102,20 +106,22 @@ std::string comparison_row(const RunGroup& group, const Measure& measure, double
   std::string row = fmt::format("{}\t{}\t", measure.column, level);
   append_cell(row, group.size() == 1 ? first.name : fmt::format("median of {}", group.size()));
   row += '\t';
-  append_cell(row, first.record.schedule);
-  if (first.record.rounds > 1) row += fmt::format("-{}s", first.record.rounds);
+  const RunRecord& record = first.record;
+  append_cell(row, schedule_label(record.schedule, record.rounds, record.timer, record.stagger));
   row += fmt::format("\t{}\t", first.record.ranks);
   const double iteration = median_on_reaching(group, measure, level, "iteration");
-  if (iteration == kNever) return row + "\t\n";
-  return row + fmt::format("{:.10g}\t{:.3f}\n", iteration,
-                           median_on_reaching(group, measure, level, "train_seconds"));
+  if (iteration == kNever) return row + "\t\t\n";
+  return row + fmt::format("{:.10g}\t{:.3f}\t{:.0f}\n", iteration,
+                           median_on_reaching(group, measure, level, "train_seconds"),
+                           median_on_reaching(group, measure, level, "tokens_sampled"));
 }
 
 }  // namespace
 
 Comparison compare_runs(std::span<const std::filesystem::path> folders, const ComparisonOptions& options) {
-  Comparison comparison{.table = "measure\tlevel\trun\tschedule\tranks\titeration\ttrain_seconds\n",
-                        .warnings = {}};
+  Comparison comparison{
+      .table = "measure\tlevel\trun\tschedule\tranks\titeration\ttrain_seconds\ttokens_sampled\n",
+      .warnings = {}};
   const auto problem = [](const RunRecord& record) {
     return std::tie(record.model, record.documents, record.words, record.tokens, record.topics);
   };

@@ -11,7 +11,7 @@ struct ComparisonOptions {
   /// With neither list, levels are chosen from the runs.
   std::vector<double> likelihoods;
   std::vector<double> perplexities;
-  /// One row for the runs that share a schedule, rounds, ranks, threads and device.
+  /// One row for the runs that share a schedule with its settings, ranks, threads and device.
   bool median = false;
 };
 

@@ -27,6 +27,10 @@ void for_each_plain_field(Record& record, Visit visit) {
   visit("topics", record.topics);
   visit("schedule", record.schedule);
   visit("rounds", record.rounds);
+  visit("timer", record.timer);
+  visit("stagger", record.stagger);
+  visit("repeatable", record.repeatable);
+  visit("shares", record.shares);
   visit("seed", record.seed);
   visit("ranks", record.ranks);
   visit("threads", record.threads);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace lyre {
 
@@ -19,6 +20,10 @@ struct RunRecord {
   std::uint32_t topics = 0;
   std::string schedule;
   std::uint32_t rounds = 1;
+  bool timer = false;
+  bool stagger = true;
+  bool repeatable = true;      ///< False once timing has steered the draws.
+  std::vector<double> shares;  ///< Each rank's share of the tokens.
   std::uint64_t seed = 0;
   int ranks = 1;
   int threads = 1;

@@ -3,17 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 
 namespace lyre {
 namespace {
-
-struct TraceColumn {
-  std::string_view name;
-  int decimals;
-  std::optional<double> (*value)(const IterationReport&);
-};
 
 template <auto kField>
 std::optional<double> report_field(const IterationReport& report) {
@@ -25,27 +18,45 @@ std::optional<double> likelihood_field(const IterationReport& report) {
   return report.likelihood ? std::optional((*report.likelihood).*kField) : std::nullopt;
 }
 
-constexpr auto kTraceColumns = std::to_array<TraceColumn>({
-    {"iteration", 0, report_field<&IterationReport::iteration>},
-    {"train_seconds", 6, report_field<&IterationReport::train_seconds>},
-    {"tokens_per_second", 0, report_field<&IterationReport::tokens_per_second>},
-    {"compute_seconds", 6, report_field<&IterationReport::compute_seconds>},
-    {"wait_seconds", 6, report_field<&IterationReport::wait_seconds>},
-    {"bytes_sent", 0, report_field<&IterationReport::bytes_sent>},
-    {"model_nonzeros", 0, report_field<&IterationReport::model_nonzeros>},
-    {"loglik_words", 8, likelihood_field<&Likelihood::words>},
-    {"loglik_docs", 8, likelihood_field<&Likelihood::documents>},
-    {"loglik_per_token", 8, likelihood_field<&Likelihood::per_token>},
-    {"perplexity", 4, [](const IterationReport& report) { return report.perplexity; }},
-});
+std::string wait_column(std::size_t rank) { return fmt::format("wait_seconds_{}", rank); }
+
+/// Every cell is a number, so a job of several ranks has a column for each one's waiting.
+std::vector<TraceColumn> trace_columns(std::size_t ranks) {
+  std::vector<TraceColumn> columns{
+      {"iteration", 0, report_field<&IterationReport::iteration>},
+      {"train_seconds", 6, report_field<&IterationReport::train_seconds>},
+      {"tokens_per_second", 0, report_field<&IterationReport::tokens_per_second>},
+      {"compute_seconds", 6, report_field<&IterationReport::compute_seconds>},
+      {"wait_seconds", 6, report_field<&IterationReport::wait_seconds>},
+      {"bytes_sent", 0, report_field<&IterationReport::bytes_sent>},
+      {"model_nonzeros", 0, report_field<&IterationReport::model_nonzeros>},
+      {"loglik_words", 8, likelihood_field<&Likelihood::words>},
+      {"loglik_docs", 8, likelihood_field<&Likelihood::documents>},
+      {"loglik_per_token", 8, likelihood_field<&Likelihood::per_token>},
+      {"perplexity", 4, [](const IterationReport& report) { return report.perplexity; }},
+      {"tokens_sampled", 0, report_field<&IterationReport::tokens_sampled>},
+      {"staleness", 6, report_field<&IterationReport::staleness>},
+      {"slowest_rank", 0, report_field<&IterationReport::slowest_rank>}};
+  for (std::size_t rank = 0; ranks > 1 && rank < ranks; ++rank) {
+    columns.push_back({wait_column(rank), 6, [rank](const IterationReport& report) {
+                         return rank < report.rank_waits.size() ? std::optional(report.rank_waits[rank])
+                                                                : std::nullopt;
+                       }});
+  }
+  return columns;
+}
 
 /// cell(column) gives each cell's text.
 template <typename Cell>
-std::string trace_line(Cell cell) {
+std::string trace_line(const std::vector<TraceColumn>& columns, Cell cell) {
   std::string line;
-  for (const TraceColumn& column : kTraceColumns) line += cell(column) + ',';
+  for (const TraceColumn& column : columns) line += cell(column) + ',';
   line.back() = '\n';
   return line;
+}
+
+bool is_evaluation(const TraceColumn& column) {
+  return column.name.starts_with("loglik") || column.name == "perplexity";
 }
 
 std::string trace_cell(const TraceColumn& column, std::optional<double> value) {
@@ -78,7 +89,7 @@ Trace::Trace(const std::filesystem::path& path) {
         split_trace_line(std::string_view(text).substr(start, end - start));
     if (std::ranges::all_of(cells, &std::string_view::empty)) continue;
     if (columns_.empty()) {
-      if (cells.front() != kTraceColumns.front().name) break;
+      if (cells.front() != "iteration") break;
       columns_.assign(cells.begin(), cells.end());
       continue;
     }
@@ -103,16 +114,19 @@ std::optional<double> Trace::value(std::size_t row, std::string_view column) con
 }
 
 TraceWriter::TraceWriter(const std::filesystem::path& path, const std::optional<Trace>& earlier,
-                         std::uint64_t iteration, const IterationReport& figures)
+                         std::uint64_t iteration, const IterationReport& figures, int ranks)
     : file_(path) {
-  std::string text = trace_line([](const TraceColumn& column) { return std::string(column.name); });
+  auto most_ranks = static_cast<std::size_t>(ranks);
+  while (earlier && earlier->has(wait_column(most_ranks))) ++most_ranks;
+  columns_ = trace_columns(most_ranks);
+  std::string text = trace_line(columns_, [](const TraceColumn& column) { return column.name; });
   for (std::size_t row = 0; earlier && row < earlier->rows(); ++row) {
     const std::optional<double> number = earlier->value(row, "iteration");
     if (number > static_cast<double>(iteration)) break;
     const bool filled = figures.likelihood && number == static_cast<double>(iteration);
-    text += trace_line([&](const TraceColumn& column) {
+    text += trace_line(columns_, [&](const TraceColumn& column) {
       const std::optional<double> kept = earlier->value(row, column.name);
-      return trace_cell(column, kept || !filled ? kept : column.value(figures));
+      return trace_cell(column, kept || !filled || !is_evaluation(column) ? kept : column.value(figures));
     });
   }
   file_.write(text);
@@ -120,8 +134,8 @@ TraceWriter::TraceWriter(const std::filesystem::path& path, const std::optional<
 }
 
 void TraceWriter::append(const IterationReport& report) {
-  file_.write(
-      trace_line([&](const TraceColumn& column) { return trace_cell(column, column.value(report)); }));
+  file_.write(trace_line(
+      columns_, [&](const TraceColumn& column) { return trace_cell(column, column.value(report)); }));
 }
 
 }  // namespace lyre

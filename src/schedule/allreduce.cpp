@@ -59,6 +59,7 @@ class AllreduceSchedule final : public Steps::Interface {
   }
 
   [[nodiscard]] typename Steps::Totals totals() const override { return steps_.totals(); }
+  [[nodiscard]] SweepReport last_sweep() const override { return {.staleness = context_.plan->staleness}; }
 
   void visit_owned_rows(const SliceVisitor<Rows>& visit) const override {
     const WordPartition& partition = context_.plan->partition;
@@ -82,11 +83,10 @@ class AllreduceSchedule final : public Steps::Interface {
   [[nodiscard]] Rows rows_of(int slice, RowRange range) const {
     const auto& [first, second] = sums_[slice];
     Rows rows(context_.plan->work.topics);
-    if constexpr (Steps::kRebuildsRows) {
+    if (phases_ == 1) {
       rows.append(first.rows, range.first, range.last);
-    } else if (range.last - range.first == first.rows.rows()) {
-      rows = sum_rows(first.rows, second.rows);
-    } else {
+    } else if constexpr (!Steps::kRebuildsRows) {
+      if (range.last - range.first == first.rows.rows()) return sum_rows(first.rows, second.rows);
       for (std::size_t row = range.first; row < range.last; ++row) {
         rows.append_sum(first.rows, row, second.rows, row);
       }
@@ -134,11 +134,11 @@ SamplingLoad allreduce_sampling_load(const SamplingLayout& job) {
   const double words = job.whole.rows;
   const double progress = (job.rounds + 1) / (2 * job.rounds);
   const double own_sent = tables.counts(1 / job.ranks, progress).bytes;
-  const double sums_sent = kPhases * tables.counts(1.0 / kPhases, progress).bytes;
-  const double sums = kPhases * tables.counts(1.0 / kPhases, 0).stored_bytes(words);
+  const double sums_sent = job.phases * tables.counts(1.0 / job.phases, progress).bytes;
+  const double sums = job.phases * tables.counts(1.0 / job.phases, 0).stored_bytes(words);
   const double own = tables.counts(1 / job.ranks, 0).stored_bytes(words);
   return {.bytes_held = sums + own + (kSlicesHeld * job.whole.stored_bytes(words) / job.slices),
-          .bytes_sent = job.rounds * (job.ranks - 1) * (own_sent + sums_sent + (2 * kPhases * words)),
+          .bytes_sent = job.rounds * (job.ranks - 1) * (own_sent + sums_sent + (2 * job.phases * words)),
           .rows_in_round = words,
           .batch = job.whole.part(job.slices)};
 }
@@ -154,9 +154,10 @@ EmLoad allreduce_em_load(const EmLayout& job) {
 
 ScheduleType allreduce_schedule() {
   return {.name = "allreduce",
-          .alias = "",
-          .copies_rows = true,
+
           .compared_rounds = {1},
+          .copies_in_step = true,
+          .slices = slices_for_phases,
           .batches = allreduce_batches,
           .for_sampling = make_with<AllreduceSchedule<GibbsSteps>, GibbsSteps>,
           .sampling_load = allreduce_sampling_load,

@@ -58,6 +58,7 @@ class LgsSchedule final : public Steps::Interface {
   }
 
   [[nodiscard]] typename Steps::Totals totals() const override { return steps_.totals(); }
+  [[nodiscard]] SweepReport last_sweep() const override { return {.staleness = context_.plan->staleness}; }
   void visit_owned_rows(const SliceVisitor<Rows>& visit) const override { table_.for_each_slice(visit); }
 
  private:
@@ -130,7 +131,7 @@ SamplingLoad lgs_sampling_load(const SamplingLayout& job) {
   // A phase's first pull of a slice comes before or after the other phase has sampled it, and the
   // pipeline reaches one slice into the next iteration.
   const TableSize pull = tables.rows_used_by(share, (job.rounds - 0.5) / (2 * job.rounds));
-  const double ahead = job.slices > kPhases ? tables.rows_used_by(share, 1).bytes / job.slices : 0;
+  const double ahead = job.slices > job.phases ? tables.rows_used_by(share, 1).bytes / job.slices : 0;
   const double each_round = pull.bytes + tables.changes(share).bytes + (2 * pull.rows);
 
   // Of a batch: the next one, the copy from before sampling, and the differences out and in. As an owner, a
@@ -159,8 +160,9 @@ EmLoad lgs_em_load(const EmLayout& job) {
 ScheduleType lgs_schedule() {
   return {.name = "lgs",
           .alias = "lda-lgs",
-          .copies_rows = true,
           .compared_rounds = {1, 4},
+          .copies_in_step = true,
+          .slices = slices_for_phases,
           .batches = lgs_batches,
           .for_sampling = make_with<LgsSchedule<GibbsSteps>, GibbsSteps>,
           .sampling_load = lgs_sampling_load,

@@ -10,6 +10,7 @@ namespace lyre {
 struct SamplingLayout {
   double ranks;
   double rounds;
+  double phases;
   double slices;
   TableModel tables;
   TableSize whole = tables.counts(1, 0);  ///< At the start.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "comm/rotate.hpp"
+#include "schedule/ring.hpp"
 #include "schedule/row_steps.hpp"
 #include "schedule/schedule_types.hpp"
 
@@ -87,31 +88,6 @@ class RttSchedule final : public Steps::Interface {
   std::uint64_t nonzeros_ = 0;
 };
 
-std::vector<Batch> rtt_batches(const SchedulePlan& plan, int rank) {
-  const WordPartition& partition = plan.partition;
-  std::vector<Batch> batches;
-  for (std::uint32_t round = 0; round < plan.work.rounds; ++round) {
-    for (int step = 0; step < partition.ranks(); ++step) {
-      const int owner = (rank + partition.ranks() - step) % partition.ranks();
-      for (int slice = 0; slice < partition.slices(); ++slice) {
-        batches.push_back({.round = round, .words = partition.words(owner, slice)});
-      }
-    }
-  }
-  return batches;
-}
-
-SamplingLoad rtt_sampling_load(const SamplingLayout& job) {
-  const double words = job.whole.rows;
-  const double owned = job.whole.stored_bytes(words) / job.ranks;
-  const double hops = job.ranks * job.rounds;
-  const bool alone = job.ranks == 1;
-  return {.bytes_held = owned * (alone ? 1 : 1 + (1 / job.slices)),
-          .bytes_sent = alone ? 0 : hops * (job.tables.counts(1, (hops + 1) / (2 * hops)).bytes + words),
-          .rows_in_round = words,
-          .batch = job.whole.part(job.ranks * job.slices)};
-}
-
 EmLoad rtt_em_load(const EmLayout& job) {
   const double owned = job.words / job.ranks;
   const double batch = owned / job.slices;
@@ -128,11 +104,11 @@ EmLoad rtt_em_load(const EmLayout& job) {
 ScheduleType rtt_schedule() {
   return {.name = "rtt",
           .alias = "lda-rtt",
-          .copies_rows = false,
-          .compared_rounds = {1},
-          .batches = rtt_batches,
+          .has_timer = true,
+          .slices = [](std::uint32_t depth, int, int) { return static_cast<int>(depth); },
+          .batches = ring_batches,
           .for_sampling = make_with<RttSchedule<GibbsSteps>, GibbsSteps>,
-          .sampling_load = rtt_sampling_load,
+          .sampling_load = ring_load,
           .for_em = make_with<RttSchedule<EmSteps>, EmSteps>,
           .em_load = rtt_em_load};
 }

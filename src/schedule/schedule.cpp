@@ -76,8 +76,20 @@ SchedulePlan plan_schedule(const Communicator& world, const Shard& shard,
                              .rounds = shape.rounds,
                              .batches = {}},
                     .phases = shape.phases,
-                    .phase = world.rank() % shape.phases};
+                    .phase = world.rank() % shape.phases,
+                    .timer = world.size() > 1 ? options.timer : std::nullopt,
+                    .timeout = options.timeout};
+  // Of the ranks that sample a row together, half are ahead of any one in handing in their changes.
+  if (updates == Updates::kInPlace) plan.staleness = shape.unseen_share / 2;
   plan.work.batches = shape.type->batches(plan, world.rank());
+  if (plan.timer) {
+    double through = 0;
+    for (const Batch& batch : plan.work.batches) {
+      for (const WordId word : batch.words) through += static_cast<double>(frequencies[word]);
+      plan.tokens_through.push_back(through);
+    }
+    for (double& share : plan.tokens_through) share /= through;
+  }
   return plan;
 }
 

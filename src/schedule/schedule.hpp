@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "comm/communicator.hpp"
 #include "core/options.hpp"
@@ -15,8 +17,17 @@
 
 namespace lyre {
 
+/// What one rank can say of its last sweep.
+struct SweepReport {
+  std::optional<std::uint64_t> tokens{};  ///< That it sampled, unless that was each of its own once.
+  /// Other ranks' draws that reached a row between this rank's reading it and its own changes arriving, as a
+  /// share of the row's tokens.
+  double staleness = 0;
+  double seconds_waited = 0;  ///< Besides those that the communicator counts.
+};
+
 /// Decides which rows a rank holds and when they move, and has a kernel work on them. No result depends on
-/// when a message arrives. Every call is collective unless it is const.
+/// when a message arrives, unless timing_steers(). Every call is collective unless it is const.
 template <typename Rows, typename Totals>
 class ScheduleOf {
  public:
@@ -27,7 +38,8 @@ class ScheduleOf {
   ScheduleOf& operator=(ScheduleOf&&) = delete;
   virtual ~ScheduleOf() = default;
 
-  /// Works on each batch once, after the kernel's begin_sweep. Rows may still be away when it returns.
+  /// Works on each batch once, or as time allows, after the kernel's begin_sweep. Rows may still be away when
+  /// it returns.
   virtual void sweep() = 0;
   /// Finishes all transfers, so that each row is with its owner.
   virtual void settle() {}
@@ -41,6 +53,7 @@ class ScheduleOf {
         [&](std::span<const WordId> /*words*/, const Rows& rows) { nonzeros += rows.nonzeros(); });
     return nonzeros;
   }
+  [[nodiscard]] virtual SweepReport last_sweep() const { return {}; }
   /// What the last sweep left for the next one, or for settle(), to send.
   [[nodiscard]] virtual std::uint64_t bytes_held_back() const { return 0; }
 
@@ -74,6 +87,11 @@ struct SchedulePlan {
   int phase = 0;   ///< This rank's.
   /// Without it each transfer is awaited as soon as it starts. The chain is the same.
   bool overlap = true;
+  double staleness = 0;  ///< See SweepReport; for schedules that fix it in advance.
+  std::optional<Timer> timer{};
+  /// With a timer: for each batch, the share of the tokens that lies in it and those before it.
+  std::vector<double> tokens_through{};
+  std::optional<double> timeout{};
 };
 
 SchedulePlan plan_schedule(const Communicator& world, const Shard& shard,
@@ -92,6 +110,8 @@ struct ScheduleContext {
   const SchedulePlan* plan;
   Kernel* kernel;  ///< Made from the plan's work.
   const FixedRows* fixed = nullptr;
+  /// Begins the kernel's sweep again with other random numbers, so that a batch can be sampled once more.
+  std::function<void(std::uint64_t lap)> begin_lap{};
 };
 
 struct EmContext {

@@ -12,9 +12,11 @@ namespace lyre {
 ScheduleType rtt_schedule();
 ScheduleType lgs_schedule();
 ScheduleType allreduce_schedule();
+ScheduleType nomad_schedule();
 
 std::span<const ScheduleType> schedule_types() {
-  static const std::vector<ScheduleType> types{rtt_schedule(), lgs_schedule(), allreduce_schedule()};
+  static const std::vector<ScheduleType> types{rtt_schedule(), lgs_schedule(), allreduce_schedule(),
+                                               nomad_schedule()};
   return types;
 }
 
@@ -24,15 +26,44 @@ const ScheduleType& schedule_type(std::string_view name) {
   return *found;
 }
 
+void check_schedule(const TrainOptions& options, Updates updates, std::string_view model) {
+  const ScheduleType& type = schedule_type(options.schedule);
+  if (updates == Updates::kNextIteration && type.for_em == nullptr) {
+    throw InputError(fmt::format("train.schedule={} cannot train model.type={}; use rtt", type.name, model));
+  }
+  if (options.timer && updates == Updates::kNextIteration) {
+    throw InputError(fmt::format(
+        "train.timer cannot be used with model.type={}, which needs every token in every iteration", model));
+  }
+  if (options.timer && !type.has_timer) {
+    throw InputError(fmt::format("train.timer cannot be used with train.schedule={}; use rtt", type.name));
+  }
+  if (options.rounds > 1 && !type.has_rounds) {
+    throw InputError(fmt::format("train.schedule={} has no rounds; set train.rounds=1", type.name));
+  }
+}
+
+bool timing_steers(const TrainOptions& options, int ranks) {
+  return ranks > 1 && (options.timer || schedule_type(options.schedule).is_asynchronous);
+}
+
+std::string schedule_label(std::string_view name, std::uint32_t rounds, bool timer, bool stagger) {
+  return fmt::format("{}{}{}{}", name, rounds > 1 ? fmt::format("-{}s", rounds) : "", timer ? "+timer" : "",
+                     stagger ? "" : "-unstaggered");
+}
+
 ScheduleShape schedule_shape(const TrainOptions& options, int ranks, Updates updates) {
   // A lone rank's counts are never stale, so every schedule comes down to one pass over its slices.
   const ScheduleType& type = schedule_type(ranks == 1 ? "rtt" : options.schedule);
-  const int phases = updates == Updates::kInPlace ? kPhases : 1;
+  const bool in_place = updates == Updates::kInPlace;
+  const int phases = in_place && options.stagger && type.copies_in_step ? kPhases : 1;
+  const std::uint32_t rounds = ranks > 1 && in_place ? options.rounds : 1;
+  const double in_step = type.copies_in_step ? std::max(0.0, (1.0 / phases) - (1.0 / ranks)) : 0;
   return {.type = &type,
-          .rounds = ranks > 1 && updates == Updates::kInPlace ? options.rounds : 1,
+          .rounds = rounds,
           .phases = phases,
-          .slices = type.copies_rows ? slices_for_phases(options.slices, phases)
-                                     : static_cast<int>(options.slices)};
+          .slices = type.slices(options.slices, ranks, phases),
+          .unseen_share = in_step / rounds};
 }
 
 }  // namespace lyre

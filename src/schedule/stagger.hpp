@@ -14,7 +14,7 @@ inline constexpr int kPhases = 2;
 
 /// Between the phases a slice makes two trips. With three slices to a phase, one goes out and one comes in
 /// while the third is sampled.
-inline int slices_for_phases(std::uint32_t pipeline_depth, int phases) {
+inline int slices_for_phases(std::uint32_t pipeline_depth, int /*ranks*/, int phases) {
   return phases * static_cast<int>(pipeline_depth == 1 ? 1 : pipeline_depth + 1);
 }
 

@@ -30,6 +30,10 @@ struct IterationReport {
   std::uint64_t model_nonzeros = 0;
   std::optional<Likelihood> likelihood;
   std::optional<double> perplexity{};  ///< Of held-out documents, filled by whoever has them.
+  std::uint64_t tokens_sampled = 0;
+  double staleness = 0;  ///< See SweepReport; the mean over the tokens sampled.
+  int slowest_rank = 0;  ///< The one that would take longest over its whole shard.
+  std::vector<double> rank_waits{};
 };
 
 /// Fits one model over the ranks of a job. Every call is collective unless it is const.
@@ -69,6 +73,7 @@ class Trainer {
   Communicator* world_;
   const ModelType* type_ = nullptr;
   std::uint64_t tokens_ = 0;  ///< In the whole corpus.
+  std::uint64_t own_tokens_ = 0;
   std::uint64_t iteration_ = 0;
   double train_seconds_ = 0;
   std::unique_ptr<Method> method_;

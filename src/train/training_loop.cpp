@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "schedule/schedule_types.hpp"
 #include "train/memory_check.hpp"
 #include "train/sample_sum.hpp"
 
@@ -14,7 +15,9 @@ StoppingRule accept_settings(Communicator& world, const Config& config) {
   std::optional<StoppingRule> rule;
   world.agree([&] {
     const bool has_fixed_counts = config.guidance.has_seed_words() || !config.guidance.continue_from.empty();
-    model_type(config.model.type).check(config.model, config.train, has_fixed_counts);
+    const ModelType& type = model_type(config.model.type);
+    type.check(config.model, config.train, has_fixed_counts);
+    check_schedule(config.train, type.updates, type.name);
     rule.emplace(config);
   });
   return *rule;

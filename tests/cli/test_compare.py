@@ -11,7 +11,7 @@ from runs import ROOT, messages, random_corpus, record
 def write_run(folder, schedule, likelihoods, seconds_each, **facts):
     folder.mkdir()
     (folder / "run.json").write_text(
-        json.dumps({"status": "finished", "schedule": schedule, "ranks": 4, **facts})
+        json.dumps({"status": "finished", "schedule": schedule, "ranks": 4, "tokens": 10, **facts})
     )
     rows = [
         f"{i},{i * seconds_each},{value},{value and -100 * value}\n"
@@ -22,7 +22,16 @@ def write_run(folder, schedule, likelihoods, seconds_each, **facts):
 
 def rows(result):
     header, *lines = (line.split("\t") for line in result.stdout.splitlines())
-    assert header == ["measure", "level", "run", "schedule", "ranks", "iteration", "train_seconds"]
+    assert header == [
+        "measure",
+        "level",
+        "run",
+        "schedule",
+        "ranks",
+        "iteration",
+        "train_seconds",
+        "tokens_sampled",
+    ]
     return lines
 
 
@@ -30,10 +39,10 @@ def test_the_first_iteration_at_each_level(lyre, tmp_path):
     write_run(tmp_path / "a", "rtt", ["", -10, -9, -8], 2)
     write_run(tmp_path / "=b", "lgs", ["", -11, -10, -9], 1, rounds=4)
     assert rows(lyre("compare", "a", "=b", "--loglik", "-8.5", "--perplexity", "1000")) == [
-        ["loglik_per_token", "-8.5", "a", "rtt", "4", "4", "8.000"],
-        ["loglik_per_token", "-8.5", "'=b", "lgs-4s", "4", "", ""],
-        ["perplexity", "1000", "a", "rtt", "4", "2", "4.000"],
-        ["perplexity", "1000", "'=b", "lgs-4s", "4", "3", "3.000"],
+        ["loglik_per_token", "-8.5", "a", "rtt", "4", "4", "8.000", "40"],
+        ["loglik_per_token", "-8.5", "'=b", "lgs-4s", "4", "", "", ""],
+        ["perplexity", "1000", "a", "rtt", "4", "2", "4.000", "20"],
+        ["perplexity", "1000", "'=b", "lgs-4s", "4", "3", "3.000", "30"],
     ]
     chosen = [float(row[1]) for row in rows(lyre("compare", "a", "=b"))[::2]]
     assert chosen == pytest.approx([-10, -9.4, -9.1, -9, -8, 1000, 940, 910, 900, 800], rel=2e-4)
@@ -44,8 +53,8 @@ def test_medians_count_runs_that_never_arrive(lyre, tmp_path):
         write_run(tmp_path / name, "rtt", likelihoods, 1)
     result = lyre("compare", "a", "b", "c", "--median", "--loglik=-8", "--loglik=-7")
     assert [row[2:] for row in rows(result)] == [
-        ["median of 3", "rtt", "4", "2", "2.000"],
-        ["median of 3", "rtt", "4", "", ""],
+        ["median of 3", "rtt", "4", "2", "2.000", "20"],
+        ["median of 3", "rtt", "4", "", "", ""],
     ]
 
 

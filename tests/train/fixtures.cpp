@@ -77,10 +77,12 @@ std::vector<TrainOptions> schedule_variants(DeviceChoice device) {
     options.slices = 3;
     options.init = InitChoice::kUniform;
     options.order = OrderChoice::kDocument;
+    options.stagger = false;
     variants.push_back(options);
     options.rounds = 2;
     options.slices = 1;
     options.threads = 2;
+    options.stagger = true;
     options.order = OrderChoice::kWord;
     variants.push_back(options);
   }

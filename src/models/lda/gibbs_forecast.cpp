@@ -53,10 +53,10 @@ Forecast forecast_gibbs(const CorpusProfile& corpus, const ModelOptions& model, 
   const auto tokens = static_cast<double>(corpus.scale.tokens);
   const Priors first =
       sweep_priors(options.init, 1, starting_priors(model), tokens / static_cast<double>(corpus.scale.words));
-  const double unseen =
-      shape.type->copies_rows ? std::max(0.0, 1 - (shape.phases / ranks)) / shape.rounds : 0;
+  const double unseen = shape.phases * shape.unseen_share;
   const SamplingLayout layout{.ranks = ranks,
                               .rounds = static_cast<double>(shape.rounds),
+                              .phases = static_cast<double>(shape.phases),
                               .slices = static_cast<double>(shape.slices),
                               .tables = TableModel(corpus, first, options.init, unseen)};
   const SamplingLoad load = shape.type->sampling_load(layout);

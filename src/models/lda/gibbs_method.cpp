@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/random.hpp"
 #include "core/stopwatch.hpp"
 #include "models/lda/anchors.hpp"
 #include "models/lda/count_summary.hpp"
@@ -34,16 +35,18 @@ class GibbsMethod final : public Method {
         schedule_(make_schedule({.world = world_,
                                  .plan = &plan_,
                                  .kernel = placed_.kernel.get(),
-                                 .fixed = fixed_ ? &fixed_->rows() : nullptr},
+                                 .fixed = fixed_ ? &fixed_->rows() : nullptr,
+                                 .begin_lap = [this](std::uint64_t lap) { begin_lap(lap); }},
                                 assignments_of(state))) {}
 
   std::uint64_t iterate(std::uint64_t iteration) override {
     counts_.reset();
     const double tokens_per_word =
         static_cast<double>(tokens_) / static_cast<double>(plan_.work.vocabulary_size);
-    placed_.kernel->begin_sweep({.seed = options_.seed,
-                                 .iteration = iteration,
-                                 .priors = sweep_priors(options_.init, iteration, priors_, tokens_per_word)});
+    sweep_ = {.seed = options_.seed,
+              .iteration = iteration,
+              .priors = sweep_priors(options_.init, iteration, priors_, tokens_per_word)};
+    placed_.kernel->begin_sweep(sweep_);
     schedule_->sweep();
     const std::uint64_t nonzeros = schedule_->nonzeros();
     if (learns_priors_after(model_, iteration)) {
@@ -55,6 +58,7 @@ class GibbsMethod final : public Method {
   }
 
   void settle() override { schedule_->settle(); }
+  [[nodiscard]] SweepReport last_sweep() const override { return schedule_->last_sweep(); }
   [[nodiscard]] std::uint64_t bytes_held_back() const override { return schedule_->bytes_held_back(); }
 
   [[nodiscard]] std::vector<double> totals() const override {
@@ -83,6 +87,11 @@ class GibbsMethod final : public Method {
   }
 
  private:
+  void begin_lap(std::uint64_t lap) {
+    sweep_.seed = Random(options_.seed, Purpose::kSampling).at(lap);
+    placed_.kernel->begin_sweep(sweep_);
+  }
+
   /// Needs a settled table.
   [[nodiscard]] CountSummary summarise() const {
     return summarise_counts(*world_, *plan_.work.shard, placed_.kernel->document_histogram(),
@@ -94,6 +103,7 @@ class GibbsMethod final : public Method {
   TrainOptions options_;
   std::uint64_t tokens_;  ///< In the whole corpus.
   Priors priors_;
+  Sweep sweep_;
   std::optional<CountSummary> counts_;  ///< If this iteration learned priors from them.
 
   // Each refers to those above it.

@@ -26,6 +26,7 @@ ModelType lda_model() {
       .title = "LDA",
       .assigns_tokens = true,
       .checkpoints_table = false,
+      .updates = Updates::kInPlace,
       .part_kind = kAssignmentsKind,
       // Until the warm-up is over and the priors have been learned, the figures say nothing of convergence.
       .judging = {.unjudged_iterations = 50, .patience = 50},

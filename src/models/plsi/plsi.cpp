@@ -43,6 +43,7 @@ ModelType plsi_model() {
           .title = "PLSI",
           .assigns_tokens = false,
           .checkpoints_table = true,
+          .updates = Updates::kNextIteration,
           .part_kind = kEmPartKind,
           // EM's figures stand still until its topics have parted. They have no noise, so one look will do.
           .judging = {.unjudged_iterations = 20, .patience = 10},
