@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
+#include "core/large_vector.hpp"
 #include "core/types.hpp"
 
 namespace lyre {
@@ -14,7 +16,7 @@ struct Shard {
   /// Document d holds the tokens from offsets[d] to offsets[d + 1].
   std::vector<std::uint64_t> offsets{0};
   /// Each token's word, in the order of the input.
-  std::vector<WordId> words;
+  LargeVector<WordId> words;
 
   [[nodiscard]] std::size_t documents() const { return offsets.size() - 1; }
   [[nodiscard]] std::size_t tokens() const { return words.size(); }
@@ -28,6 +30,15 @@ struct Shard {
   /// Makes a document of the words added since the last call.
   void end_document() { offsets.push_back(words.size()); }
 };
+
+/// The first document of each piece, and then the number of documents. A piece ends once it has `weight`,
+/// of which a token has 1.
+std::vector<std::size_t> cut_into_pieces(const Shard& shard, std::uint64_t weight,
+                                         std::uint64_t weight_of_document = 1);
+
+using PieceTask = std::function<void(std::size_t first, std::size_t end, int thread)>;
+/// As parallel_for, over ranges that cover the documents.
+void for_each_piece(const Shard& shard, int threads, const PieceTask& task);
 
 /// How often each of the vocabulary's words occurs in the shard.
 inline std::vector<std::uint64_t> word_frequencies(const Shard& shard, std::size_t vocabulary_size) {

@@ -7,6 +7,7 @@
 #include "corpus/shard/raw_shard.hpp"
 #include "corpus/shard/sharding.hpp"
 #include "corpus/shard/vocabulary.hpp"
+#include "corpus/shard/word_counts.hpp"
 #include "corpus/shard/word_map.hpp"
 
 namespace lyre {
@@ -15,11 +16,9 @@ namespace {
 
 constexpr std::size_t kStreamedBlocksForEachThread = 8;
 
-void count_words(Communicator& world, const Batches& batches, const std::string& name, Corpus& corpus) {
-  corpus.frequencies.assign(corpus.vocabulary.size(), 0);
-  for (const Batch& batch : batches) {
-    for_each_entry(batch.codes, [&](WordId word, std::uint64_t count) { corpus.frequencies[word] += count; });
-  }
+void count_words(Communicator& world, const Batches& batches, const std::string& name, int threads,
+                 Corpus& corpus) {
+  corpus.frequencies = count_tokens(batches, corpus.vocabulary.size(), threads);
   world.allreduce(std::span(corpus.frequencies));
   corpus.tokens = std::reduce(corpus.frequencies.begin(), corpus.frequencies.end());
   world.agree([&] {
@@ -33,19 +32,19 @@ void count_words(Communicator& world, const Batches& batches, const std::string&
 }
 
 /// The batches' words are those of corpus.vocabulary by now.
-void finish_corpus(Communicator& world, Source& source, RawShard raw, Corpus& corpus) {
+void finish_corpus(Communicator& world, Source& source, RawShard raw, int threads, Corpus& corpus) {
   corpus.documents = raw.documents;
   corpus.text_columns = source.text_columns;
   corpus.metadata_names = source.metadata_names;
-  count_words(world, raw.batches, source.name, corpus);
-  distribute(world, std::move(raw.batches), source.format->matrix(), source.name, corpus);
+  count_words(world, raw.batches, source.name, threads, corpus);
+  distribute(world, std::move(raw.batches), source.format->matrix(), source.name, threads, corpus);
   if (source.document_names) {
     corpus.document_ids = {};
     for (std::size_t document = 0; document < corpus.shard.documents(); ++document) {
       corpus.document_ids.push_back((*source.document_names)[corpus.shard.first_document + document]);
     }
   }
-  corpus.fingerprint = fingerprint(world, corpus);
+  corpus.fingerprint = fingerprint(world, corpus, threads);
   corpus.preparation = source.preparation;
   corpus.notes = source.notes;
 }
@@ -80,7 +79,7 @@ Corpus load_against(Communicator& world, Source& source, const StringTable& voca
     corpus.unknown_tokens = WordMatcher(vocabulary, source).match(raw.batches, reader, raw.word_ids);
   });
   corpus.unknown_tokens = world.allreduced(corpus.unknown_tokens);
-  finish_corpus(world, source, std::move(raw), corpus);
+  finish_corpus(world, source, std::move(raw), threads, corpus);
   note_unknown(corpus);
   return corpus;
 }
@@ -98,7 +97,7 @@ Corpus load_corpus(Communicator& world, const CorpusOptions& options, int thread
     raw = read_everything(world, source, reader);
     result.vocabulary = settle_vocabulary(world, source, reader, raw);
   }
-  corpus::finish_corpus(world, source, std::move(raw), result);
+  corpus::finish_corpus(world, source, std::move(raw), threads, result);
   world.agree([&] { corpus::check_has_tokens(source, result); });
   return result;
 }
@@ -170,7 +169,7 @@ Corpus stream_corpus_against(const CorpusOptions& options, const StringTable& vo
     Corpus part;
     part.preparation.from_text = source.preparation.from_text;
     part.metadata_names = source.metadata_names;
-    corpus::assemble(std::move(batches), first, totals.documents, false, part);
+    corpus::assemble(std::move(batches), first, totals.documents, false, threads, part);
     totals.tokens += part.shard.tokens();
     consume(part);
   }

@@ -4,6 +4,9 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <numeric>
+
+#include "core/random.hpp"
 
 namespace lyre {
 namespace {
@@ -21,6 +24,36 @@ double mean_of(std::uint64_t sum, std::uint64_t members) {
   return static_cast<double>(sum) / static_cast<double>(members);
 }
 
+/// For each class of words, how often one of them was in one of the documents that were asked.
+struct Poll {
+  ClassSums documents{};
+  double share = 1;  ///< Of the corpus's tokens.
+};
+
+/// A million tokens tell as much as all of them. Only a document's place decides whether it is asked.
+Poll poll_documents(Communicator& world, const Shard& shard, std::span<const std::uint64_t> frequencies,
+                    std::uint64_t documents, std::uint64_t tokens) {
+  constexpr std::uint64_t kEnoughTokens = 1'000'000;
+  constexpr std::uint64_t kEnoughDocuments = 100;
+  const std::uint64_t one_in =
+      std::max<std::uint64_t>(std::min(tokens / kEnoughTokens, documents / kEnoughDocuments), 1);
+  Poll poll;
+  std::uint64_t polled = 0;
+  std::vector<bool> seen(frequencies.size());
+  for (std::size_t document = 0; document < shard.documents(); ++document) {
+    if (scramble(shard.first_document + document) % one_in != 0) continue;
+    polled += shard.length(document);
+    for (const WordId word : shard.document(document)) {
+      poll.documents[class_of(frequencies[word])] += seen[word] ? 0 : 1;
+      seen[word] = true;
+    }
+    for (const WordId word : shard.document(document)) seen[word] = false;
+  }
+  world.allreduce(poll.documents);
+  if (one_in > 1) poll.share = mean_of(std::max<std::uint64_t>(world.allreduced(polled), 1), tokens);
+  return poll;
+}
+
 }  // namespace
 
 CorpusProfile profile_corpus(Communicator& world, const Shard& shard,
@@ -31,20 +64,16 @@ CorpusProfile profile_corpus(Communicator& world, const Shard& shard,
     ++words[class_of(frequency)];
     word_tokens[class_of(frequency)] += frequency;
   }
-  ClassSums word_documents{};
   ClassSums documents{};
   ClassSums document_tokens{};
-  std::vector<bool> seen(frequencies.size());
   for (std::size_t document = 0; document < shard.documents(); ++document) {
     ++documents[class_of(shard.length(document))];
     document_tokens[class_of(shard.length(document))] += shard.length(document);
-    for (const WordId word : shard.document(document)) {
-      word_documents[class_of(frequencies[word])] += seen[word] ? 0 : 1;
-      seen[word] = true;
-    }
-    for (const WordId word : shard.document(document)) seen[word] = false;
   }
-  for (ClassSums* sums : {&word_documents, &documents, &document_tokens}) world.allreduce(*sums);
+  for (ClassSums* sums : {&documents, &document_tokens}) world.allreduce(*sums);
+  const std::uint64_t all_documents = std::reduce(documents.begin(), documents.end());
+  const Poll poll = poll_documents(world, shard, frequencies, all_documents,
+                                   std::reduce(document_tokens.begin(), document_tokens.end()));
 
   CorpusProfile profile;
   profile.scale.words = frequencies.size();
@@ -54,9 +83,12 @@ CorpusProfile profile_corpus(Communicator& world, const Shard& shard,
     profile.scale.tokens += document_tokens[index];
     if (word_tokens[index] > 0) {
       // A word of a continued model may be in none of these documents, and still has a row.
+      const double tokens = mean_of(word_tokens[index], words[index]);
+      const double polled = mean_of(poll.documents[index], words[index]) / poll.share;
+      const double most = std::min(tokens, static_cast<double>(all_documents));
       profile.words.push_back({.words = static_cast<double>(words[index]),
-                               .tokens = mean_of(word_tokens[index], words[index]),
-                               .documents = std::max(mean_of(word_documents[index], words[index]), 1.0)});
+                               .tokens = tokens,
+                               .documents = std::max(std::min(polled, most), 1.0)});
     }
     if (documents[index] > 0) {
       profile.documents.push_back({.documents = static_cast<double>(documents[index]),

@@ -93,7 +93,7 @@ void visit_stored_corpus(const CheckpointFolder& folder, const CorpusRecord& cor
     for (std::size_t index = 0; index < file.section<DocumentId>("first_documents").count; ++index) {
       shard.first_document += shard.documents();
       shard.offsets = read_block(file, index, vocabulary_size, block);
-      std::swap(shard.words, block.values);
+      shard.words.assign(block.values.begin(), block.values.end());
       file.require(block.first_document == shard.first_document && block.ids.size() == shard.documents(),
                    block_name(index));
       visit(shard, block.ids);

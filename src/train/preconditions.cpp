@@ -25,7 +25,7 @@ void check_priors(const Priors& priors, std::uint32_t topics) {
 }
 
 void check_trainable(const Shard& shard, std::span<const std::uint64_t> frequencies,
-                     const ModelOptions& model, const TrainOptions& options) {
+                     const ModelOptions& model, const TrainOptions& options, int threads) {
   insist(model.topics >= 1 && model.topics <= kMaxTopics,
          fmt::format("model.topics must be from 1 to {}", kMaxTopics));
   check_priors(
@@ -37,9 +37,16 @@ void check_trainable(const Shard& shard, std::span<const std::uint64_t> frequenc
   const std::uint64_t commonest = frequencies.empty() ? 0 : std::ranges::max(frequencies);
   insist(commonest > 0, "the corpus has no tokens");
   insist(commonest <= kMaxCount, fmt::format("a word occurs more than {} times", kMaxCount));
-  const auto counted = [&](WordId word) { return word < frequencies.size() && frequencies[word] > 0; };
-  insist(std::ranges::all_of(shard.words, counted),
-         "a document has a word that the vocabulary does not count");
+  const bool all_counted = std::ranges::min(frequencies) > 0;
+  for_each_piece(shard, threads, [&](std::size_t first, std::size_t end, int /*thread*/) {
+    const auto words = std::span(shard.words).first(shard.offsets[end]).subspan(shard.offsets[first]);
+    WordId last = 0;
+    for (const WordId word : words) last = std::max(last, word);
+    insist(last < frequencies.size() &&
+               (all_counted || std::ranges::all_of(
+                                   words, [&](WordId word) { return frequencies[word] > 0; })),
+           "a document has a word that the vocabulary does not count");
+  });
   for (std::size_t document = 0; document < shard.documents(); ++document) {
     if (shard.length(document) <= kMaxCount) continue;
     throw InputError(

@@ -10,7 +10,7 @@ namespace lyre {
 // Each throws InputError.
 
 void check_trainable(const Shard& shard, std::span<const std::uint64_t> frequencies,
-                     const ModelOptions& model, const TrainOptions& options);
+                     const ModelOptions& model, const TrainOptions& options, int threads);
 void check_priors(const Priors& priors, std::uint32_t topics);
 
 }  // namespace lyre

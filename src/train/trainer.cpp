@@ -27,7 +27,7 @@ Trainer::Trainer(Communicator& world, const Shard& shard, std::span<const std::u
   world.agree([&] {
     type_ = &model_type(model.type);
     type_->check(model, options, fixed != nullptr);
-    check_trainable(shard, frequencies, model, options);
+    check_trainable(shard, frequencies, model, options, problem.threads);
     if (resumed) check_priors(resumed->priors, model.topics);
   });
   if (resumed) {

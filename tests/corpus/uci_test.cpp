@@ -46,6 +46,34 @@ TEST_CASE("UCI gives back random corpora, however it is stored", "[ranks]") {
   }
 }
 
+TEST_CASE("a document's later entries are read as its first is, whatever their digits", "[ranks]") {
+  const std::string padding = "%" + std::string(40, ' ') + "\n";
+  const auto after_first = [&](const std::string& line) {
+    return "12\n12345678\n2\n1 1 1\n" + line + "\n" + padding;
+  };
+  const auto entry_of = [&](const std::string& line) {
+    Scratch scratch;
+    Communicator alone = Communicator::alone();
+    const Shard shard =
+        load_corpus_against(
+            alone, {scratch.write("docword.txt", replaced(after_first(line), "12345678\n2", "12345\n2"))},
+            table_of(Texts(12345, "w")), {}, 1)
+            .shard;
+    return std::tuple(shard.length(0), shard.tokens() - 1, shard.words.back() + 1);
+  };
+  CHECK(entry_of("1 7 9") == std::tuple(10, 9, 7));
+  CHECK(entry_of("1 12345 10\r") == std::tuple(11, 10, 12345));
+  CHECK(entry_of("1 0009870 0000012") == std::tuple(13, 12, 9870));
+  CHECK(entry_of("1 00009870 00000012") == std::tuple(13, 12, 9870));
+  CHECK(entry_of("12 5 3") == std::tuple(1, 3, 5));
+  CHECK(entry_of("1 5 0") == std::tuple(1, 0, 1));
+  CHECK(entry_of("1 5 2.0") == std::tuple(3, 2, 5));
+  for (const std::string line :
+       {"1 0 1", "1 12345679 1", "1 5: 1", "1 5 :", "1 5 /", "1 5", "1 5 1 1", "1 \xc3\xa9 1"}) {
+    CHECK_HAS(error_in("docword.txt", after_first(line)), "docword.txt:5: ");
+  }
+}
+
 TEST_CASE("shards are contiguous and balanced by tokens", "[ranks]") {
   const Bags bags(5, 600);
   const Corpus corpus = load_content("docword.txt", as_uci(bags, true));

@@ -174,7 +174,7 @@ TEST_CASE("any range of documents is read back from any cut into parts") {
     CHECK(whole.offsets[shard.first_document] == words.size());
     words.insert(words.end(), shard.words.begin(), shard.words.end());
   });
-  CHECK((words == whole.words));
+  CHECK(std::ranges::equal(words, whole.words));
 
   Shard other = part_of(whole, 50'000, 50'001);
   other.first_document = 3;

@@ -30,6 +30,17 @@ void for_each_entry(std::span<const Code> codes, Visit visit) {
   }
 }
 
+/// Calls visit(word, count) once for a word and again for its repeats, with no branch to mispredict.
+template <typename Visit>
+void for_each_code(std::span<const Code> codes, Visit visit) {
+  WordId word = 0;
+  for (const Code code : codes) {
+    const Code repeats = 0 - (code >> 31U);
+    word = (word & repeats) | (code & ~repeats);
+    visit(word, (code & repeats & ~kRepeat) | (1 & ~repeats));
+  }
+}
+
 inline std::uint64_t tokens_in(std::span<const Code> codes) {
   std::uint64_t tokens = 0;
   for (const Code code : codes) tokens += code >= kRepeat ? code - kRepeat : 1;

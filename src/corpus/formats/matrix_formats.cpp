@@ -1,6 +1,11 @@
 // Formats with a header of sizes and then one entry to a line: UCI and Matrix Market.
 #include <fmt/format.h>
 
+#include <array>
+#include <bit>
+#include <cstring>
+#include <utility>
+
 #include "corpus/detect/source.hpp"
 #include "corpus/formats/parser.hpp"
 #include "corpus/limits.hpp"
@@ -8,7 +13,50 @@
 namespace lyre::corpus {
 namespace {
 
+/// Eight characters, the first in the lowest byte.
+std::uint64_t eight_at(const char* at) {
+  std::uint64_t characters = 0;
+  std::memcpy(&characters, at, sizeof characters);
+  return characters;
+}
+
+/// Takes a number of up to seven digits, and is 0 if there is none. It has no branch, so the lengths of
+/// numbers need not be predictable.
+std::uint32_t take_digits(const char*& at) {
+  constexpr std::uint64_t kEach = 0x0101010101010101;
+  std::uint64_t digits = eight_at(at) ^ (kEach * '0');
+  const std::uint64_t others = ((digits + (kEach * (0x80 - 10))) | digits | (1ULL << 63U)) & (kEach * 0x80);
+  const auto length = static_cast<unsigned>(std::countr_zero(others)) / 8;
+  at += length;
+  // Neighbours are joined in pairs, fours and eights.
+  digits = digits << 8U << (56 - (8 * length));
+  digits = ((digits * 10) + (digits >> 8U)) & 0x00ff00ff00ff00ff;
+  digits = ((digits * 100) + (digits >> 16U)) & 0x0000ffff0000ffff;
+  return static_cast<std::uint32_t>((digits * 10000) + (digits >> 32U));
+}
+
+/// A short field and the space after it, to be known again without reading its digits.
+class KnownField {
+ public:
+  explicit KnownField(std::string_view field)
+      : length_(field.size()),
+        mask_(~std::uint64_t{0} >> (64 - (8 * length_))),
+        characters_(eight_at(field.data()) & mask_) {}
+
+  bool take(const char*& at) const {
+    return (eight_at(std::exchange(at, at + length_)) & mask_) == characters_;
+  }
+
+ private:
+  std::size_t length_;
+  std::uint64_t mask_;
+  std::uint64_t characters_;
+};
+
 struct EntryReader {
+  /// No scan of one line goes further.
+  static constexpr std::size_t kLookAhead = 32;
+
   std::uint64_t documents = 0;
   std::uint64_t words = 0;
   bool words_first = false;
@@ -17,12 +65,51 @@ struct EntryReader {
 
   void operator()(std::string_view text, Sink& sink) const {
     while (!text.empty()) {
-      if (!take_plain_entry(text, sink)) read_any_line(take_line(text), sink);
+      std::string_view document;
+      if (!take_plain_entry(text, sink, document)) {
+        read_any_line(take_line(text), sink);
+      } else if (text.size() > kLookAhead && document.size() <= sizeof(std::uint64_t)) {
+        words_first ? take_run<true>(text, KnownField(document), sink)
+                    : take_run<false>(text, KnownField(document), sink);
+      }
     }
   }
 
+  /// Takes plain entries for as long as they are of the last one's document, which is most of a file.
+  template <bool kWordsFirst>
+  void take_run(std::string_view& text, KnownField document, Sink& sink) const {
+    constexpr std::size_t kMostEntries = 128;
+    constexpr std::uint64_t kMostCount = 9'999'999;
+    if (sink.room() < kMostEntries * kMostCount) return;
+    std::array<Code, 2 * kMostEntries> codes;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    Code* out = codes.data();
+    const char* line = text.data();
+    const char* const last = line + text.size() - kLookAhead;
+    std::size_t entries = 0;
+    for (; entries < kMostEntries && line < last; ++entries) {
+      const char* at = line;
+      if (!kWordsFirst && !document.take(at)) break;
+      const WordId word = take_digits(at) - 1;
+      if (word >= words || *at++ != ' ' || (kWordsFirst && !document.take(at))) break;
+      auto count = static_cast<std::uint32_t>(*at - '0');
+      if (at[1] == '\n' && count - 1 < 9) {
+        ++at;
+      } else {
+        count = take_digits(at);
+        if (*at == '\r') ++at;
+        if (count == 0 || *at != '\n') break;
+      }
+      out[0] = word;
+      out[1] = kRepeat | (count - 1);
+      out += count > 1 ? 2 : 1;
+      line = at + 1;
+    }
+    sink.add_entries({codes.data(), out}, entries);
+    text.remove_prefix(line - text.data());
+  }
+
   /// Nearly every line is three short numbers with one space between. The final line break stops each scan.
-  bool take_plain_entry(std::string_view& text, Sink& sink) const {
+  bool take_plain_entry(std::string_view& text, Sink& sink, std::string_view& document_field) const {
     const char* at = text.data();
     std::uint64_t numbers[3] = {};
     for (int index = 0; index < 3; ++index, ++at) {
@@ -31,6 +118,7 @@ struct EntryReader {
       if (at == start || at - start > 9) return false;
       if (index == 2 && *at == '\r') ++at;
       if (*at != (index == 2 ? '\n' : ' ')) return false;
+      if (index == (words_first ? 1 : 0)) document_field = {start, at + 1};
     }
     const std::uint64_t document = numbers[words_first ? 1 : 0] - 1;
     const std::uint64_t word = numbers[words_first ? 0 : 1] - 1;

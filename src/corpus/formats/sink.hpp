@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "corpus/formats/batch.hpp"
@@ -36,6 +37,14 @@ class Sink {
       throw ParseError(where, fmt::format("this document has more tokens than the limit of {}", kMaxCount));
     }
   }
+
+  /// Many of a matrix's entries at once. They must have no more tokens than the document has room() for.
+  void add_entries(std::span<const Code> codes, std::uint64_t entries) {
+    batch_.codes.insert(batch_.codes.end(), codes.begin(), codes.end());
+    tally.entries += entries;
+    length_ += tokens_in(codes);
+  }
+  [[nodiscard]] std::uint64_t room() const { return kMaxCount - length_; }
 
   void add_word(std::string_view word, std::uint64_t count) {
     add_id(tokenizer.words().add(word), count, word);

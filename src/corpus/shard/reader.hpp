@@ -18,6 +18,7 @@ class Reader {
   /// The next blocks, in order; none at the end. Of several faults, the first in the input is thrown.
   Batches read(std::size_t most_blocks = SIZE_MAX);
 
+  [[nodiscard]] int threads() const { return static_cast<int>(sinks_.size()); }
   [[nodiscard]] std::vector<Sink>& sinks() { return sinks_; }
   /// Of each file that this rank has begun at its start; zero for the others.
   [[nodiscard]] const std::vector<Declared>& declared() const { return declared_; }

@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <numeric>
 #include <utility>
 
+#include "core/parallel.hpp"
 #include "core/random.hpp"
 #include "corpus/io/scan.hpp"
 #include "corpus/shard/wire.hpp"
@@ -20,11 +22,43 @@
 namespace lyre::corpus {
 namespace {
 
-/// The allocator would keep the freed batches' pages while the shard grows, and double the peak.
+/// The allocator would keep the pages of what was freed.
 void return_freed_memory() {
 #ifdef __GLIBC__
   malloc_trim(0);
 #endif
+}
+
+/// Returns what was there before. Any threads may have read parts of one document of a matrix.
+std::uint64_t add_atomically(std::uint64_t& sum, std::uint64_t more) {
+  return std::atomic_ref(sum).fetch_add(more, std::memory_order_relaxed);
+}
+
+/// Adds the tokens of each record to lengths[its document - first], if there is such a place.
+void add_lengths(const Batches& batches, DocumentId first, std::span<std::uint64_t> lengths, int threads) {
+  parallel_for(threads, batches.size(), [&](std::size_t index, int /*thread*/) {
+    const Batch& batch = batches[index];
+    for (std::size_t r = 0; r < batch.records(); ++r) {
+      const std::uint64_t place = batch.documents[r] - first;
+      if (place < lengths.size()) add_atomically(lengths[place], tokens_in(batch.record(r)));
+    }
+  });
+}
+
+/// Writes out a record's tokens, which fill `tokens`.
+void unfold(std::span<const Code> codes, std::span<WordId> tokens) {
+  // Most counts are small, and writing a few too many costs less than a loop of unpredictable length.
+  constexpr std::ptrdiff_t kAtOnce = 4;
+  WordId* out = tokens.data();
+  const WordId* const end = out + tokens.size();
+  for_each_code(codes, [&](WordId word, std::uint32_t count) {
+    if (count <= kAtOnce && end - out >= kAtOnce) {
+      std::fill_n(out, kAtOnce, word);
+    } else {
+      std::fill_n(out, count, word);
+    }
+    out += count;
+  });
 }
 
 /// Tokens in each document from `first` on.
@@ -34,29 +68,29 @@ struct Lengths {
 };
 
 /// The lengths of a range of documents; the ranks' ranges are in order and cover the corpus.
-Lengths some_lengths(Communicator& world, const Batches& batches, bool matrix, std::uint64_t documents) {
+Lengths some_lengths(Communicator& world, const Batches& batches, bool matrix, std::uint64_t documents,
+                     int threads) {
   Lengths lengths;
   if (!matrix) {
-    for (const Batch& batch : batches) {
-      for (std::size_t r = 0; r < batch.records(); ++r) lengths.tokens.push_back(tokens_in(batch.record(r)));
-    }
-    lengths.first = sum_before(world, lengths.tokens.size());
+    std::size_t records = 0;
+    for (const Batch& batch : batches) records += batch.records();
+    lengths.first = sum_before(world, records);
+    lengths.tokens.resize(records);
+    add_lengths(batches, lengths.first, lengths.tokens, threads);
     return lengths;
   }
   // Any rank may have read entries of any document. Each adds up an equal range.
   const std::uint64_t share = (documents / world.size()) + 1;
   lengths.first = std::min(documents, share * world.rank());
   lengths.tokens.resize(std::min(share, documents - lengths.first));
+  add_lengths(batches, lengths.first, lengths.tokens, threads);
+  if (world.size() == 1) return lengths;
   std::vector<std::vector<std::uint64_t>> pairs(world.size());
   for (const Batch& batch : batches) {
     for (std::size_t r = 0; r < batch.records(); ++r) {
       const DocumentId document = batch.documents[r];
-      const std::uint64_t tokens = tokens_in(batch.record(r));
-      if (document - lengths.first < lengths.tokens.size()) {
-        lengths.tokens[document - lengths.first] += tokens;
-      } else {
-        pairs[document / share].insert(pairs[document / share].end(), {document, tokens});
-      }
+      if (document - lengths.first < lengths.tokens.size()) continue;
+      pairs[document / share].insert(pairs[document / share].end(), {document, tokens_in(batch.record(r))});
     }
   }
   std::vector<Bytes> outgoing;
@@ -212,59 +246,67 @@ DocumentId number_documents(Batches& batches, DocumentId first) {
   return first;
 }
 
-void assemble(Batches batches, DocumentId first, DocumentId end, bool matrix, Corpus& corpus) {
+void assemble(Batches batches, DocumentId first, DocumentId end, bool matrix, int threads, Corpus& corpus) {
   assemble_labels(batches, first, end, corpus);
   Shard& shard = corpus.shard;
   shard.first_document = first;
   shard.offsets.assign(end - first + 1, 0);
-  for (const Batch& batch : batches) {
-    for (std::size_t r = 0; r < batch.records(); ++r) {
-      shard.offsets[batch.documents[r] - first + 1] += tokens_in(batch.record(r));
-    }
-  }
+  add_lengths(batches, first, std::span(shard.offsets).subspan(1), threads);
   std::partial_sum(shard.offsets.begin(), shard.offsets.end(), shard.offsets.begin());
 
-  // The shard's pages are touched only as the batches' are given back.
-  shard.words.reserve(shard.offsets.back());
+  // The shard's pages are touched only as the batches' are given back, or the peak would double. Threads take
+  // long stretches, so that they seldom wait for one another's pages.
+  shard.words.resize(shard.offsets.back());
   std::vector<std::uint64_t> filled = shard.offsets;
-  const std::size_t between_returns = std::max<std::size_t>(batches.size() / 16, 16);
-  for (std::size_t index = 0; index < batches.size(); ++index) {
-    const Batch batch = std::move(batches[index]);
-    for (std::size_t r = 0; r < batch.records(); ++r) {
-      const std::size_t document = batch.documents[r] - first;
-      shard.words.resize(std::max<std::size_t>(shard.words.size(), shard.offsets[document + 1]));
-      WordId* out = shard.words.data() + filled[document];
-      for_each_entry(batch.record(r),
-                     [&](WordId word, std::uint64_t count) { out = std::fill_n(out, count, word); });
-      filled[document] = out - shard.words.data();
+  const std::size_t stretches = std::min(batches.size(), std::size_t{4} * threads);
+  parallel_for(threads, stretches, [&](std::size_t stretch, int /*thread*/) {
+    const std::size_t last = batches.size() * (stretch + 1) / stretches;
+    for (std::size_t index = batches.size() * stretch / stretches; index < last; ++index) {
+      Batch batch = std::move(batches[index]);
+      for (std::size_t r = 0; r < batch.records(); ++r) {
+        const std::uint64_t tokens = tokens_in(batch.record(r));
+        const std::uint64_t place = add_atomically(filled[batch.documents[r] - first], tokens);
+        unfold(batch.record(r), std::span(shard.words).subspan(place, tokens));
+      }
+      release_pages(batch.codes.data(), batch.codes.size() * sizeof(Code));
     }
-    if ((index + 1) % between_returns == 0) return_freed_memory();
-  }
-  for (std::size_t document = 0; matrix && document < shard.documents(); ++document) {
-    const auto words = std::span(shard.words).subspan(shard.offsets[document], shard.length(document));
-    if (!std::ranges::is_sorted(words)) std::ranges::sort(words);
-  }
+  });
+  if (!matrix) return;
+  for_each_piece(shard, threads, [&](std::size_t document, std::size_t last, int /*thread*/) {
+    for (; document < last; ++document) {
+      const auto words = std::span(shard.words).subspan(shard.offsets[document], shard.length(document));
+      unsigned falls = 0;  // With no early exit, the loop vectorises.
+      for (std::size_t at = 1; at < words.size(); ++at) falls |= words[at] < words[at - 1] ? 1 : 0;
+      if (falls != 0) std::ranges::sort(words);
+    }
+  });
 }
 
-void distribute(Communicator& world, Batches batches, bool matrix, const std::string& name, Corpus& corpus) {
+void distribute(Communicator& world, Batches batches, bool matrix, const std::string& name, int threads,
+                Corpus& corpus) {
   std::vector<DocumentId> starts;
   {
-    const Lengths lengths = some_lengths(world, batches, matrix, corpus.documents);
+    const Lengths lengths = some_lengths(world, batches, matrix, corpus.documents, threads);
     world.agree([&] { check_fits(lengths, corpus, world.size(), name); });
     starts = choose_ranges(world, lengths, corpus);
   }
   if (world.size() > 1) batches = exchange_records(world, std::move(batches), starts);
-  world.agree(
-      [&] { assemble(std::move(batches), starts[world.rank()], starts[world.rank() + 1], matrix, corpus); });
+  world.agree([&] {
+    assemble(std::move(batches), starts[world.rank()], starts[world.rank() + 1], matrix, threads, corpus);
+  });
   return_freed_memory();
 }
 
-std::uint64_t fingerprint(Communicator& world, const Corpus& corpus) {
+std::uint64_t fingerprint(Communicator& world, const Corpus& corpus, int threads) {
   // Sums do not depend on how the documents are divided. Halves keep the ranks' sum from overflowing.
+  const Shard& shard = corpus.shard;
   std::uint64_t mine = 0;
-  for (std::size_t document = 0; document < corpus.shard.documents(); ++document) {
-    mine += hash_items(corpus.shard.first_document + document, corpus.shard.document(document));
-  }
+  for_each_piece(shard, threads, [&](std::size_t document, std::size_t end, int /*thread*/) {
+    std::uint64_t sum = 0;
+    for (; document < end; ++document)
+      sum += hash_items(shard.first_document + document, shard.document(document));
+    add_atomically(mine, sum);
+  });
   std::vector<std::uint64_t> halves{mine >> 32U, mine & UINT32_MAX};
   world.allreduce(std::span(halves));
   const std::uint64_t documents = (halves[0] << 32U) + halves[1];

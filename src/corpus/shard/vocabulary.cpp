@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/parallel.hpp"
 #include "corpus/shard/word_counts.hpp"
 #include "corpus/shard/word_map.hpp"
 #include "corpus/text/stop_lists.hpp"
@@ -94,20 +95,19 @@ StringTable ids_as_names(std::uint64_t words, std::uint32_t first_id) {
   return names;
 }
 
-StringTable settle_ids(Communicator& world, Source& source, RawShard& raw, Pruner& pruner) {
+StringTable settle_ids(Communicator& world, Source& source, RawShard& raw, Pruner& pruner, int threads) {
   StringTable all =
       source.vocabulary ? std::move(*source.vocabulary) : ids_as_names(raw.word_ids, source.first_id);
   const bool has_stop_words = source.options.stopwords && !source.options.stopwords->empty();
   if (!pruner.removes_anything() && !has_stop_words) return all;
 
-  std::vector<Occurrences> counts =
-      count_occurrences(raw.batches, kEveryWorker, all.size(), source.format->matrix());
-  for (const auto field : {&Occurrences::tokens, &Occurrences::documents}) {
-    std::vector<std::uint64_t> sums(counts.size());
-    std::ranges::transform(counts, sums.begin(), field);
+  std::vector<Occurrences> counts(all.size());
+  const auto add_up = [&](std::vector<std::uint64_t> sums, std::uint64_t Occurrences::* field) {
     world.allreduce(std::span(sums));
     for (std::size_t word = 0; word < counts.size(); ++word) counts[word].*field = sums[word];
-  }
+  };
+  add_up(count_tokens(raw.batches, all.size(), threads), &Occurrences::tokens);
+  add_up(count_documents(raw.batches, all.size(), source.format->matrix(), threads), &Occurrences::documents);
   std::vector<WordId> kept;
   for (WordId word = 0; word < counts.size(); ++word) {
     if (pruner.keeps(counts[word])) kept.push_back(word);
@@ -121,7 +121,8 @@ StringTable settle_ids(Communicator& world, Source& source, RawShard& raw, Prune
     map[word] = static_cast<WordId>(vocabulary.size());
     vocabulary.push_back(all[word]);
   }
-  for (Batch& batch : raw.batches) apply_map(map, batch);
+  parallel_for(threads, raw.batches.size(),
+               [&](std::size_t batch, int /*thread*/) { apply_map(map, raw.batches[batch]); });
   return vocabulary;
 }
 
@@ -147,13 +148,21 @@ void suggest_stop_list(const WordCounts& all, Source& source) {
 StringTable settle_spellings(Communicator& world, Source& source, Reader& reader, RawShard& raw,
                              Pruner& pruner) {
   WordCounts mine;
-  for (std::size_t worker = 0; worker < reader.sinks().size(); ++worker) {
-    const Dictionary& words = reader.sinks()[worker].tokenizer.words();
-    const std::vector<Occurrences> counts = count_occurrences(raw.batches, worker, words.size(), false);
-    for (std::size_t word = 0; word < words.size(); ++word) {
-      if (counts[word].tokens != 0) mine.add(words[word], counts[word]);
-    }
-  }
+  std::vector<std::vector<Occurrences>> counts(reader.threads());
+  const auto words_of = [&](std::size_t worker) -> const Dictionary& {
+    return reader.sinks()[worker].tokenizer.words();
+  };
+  parallel_in_order(
+      reader.threads(), counts.size(),
+      [&](std::size_t worker, int thread) {
+        counts[thread] = count_occurrences(raw.batches, worker, words_of(worker).size());
+      },
+      [&](std::size_t worker, int thread) {
+        const std::vector<Occurrences> own = std::move(counts[thread]);
+        for (std::size_t word = 0; word < own.size(); ++word) {
+          if (own[word].tokens != 0) mine.add(words_of(worker)[word], own[word]);
+        }
+      });
   const WordCounts all =
       merge_counts(world, std::move(mine), [&](Occurrences count) { return pruner.keeps(count); });
   pruner.add_up(world);
@@ -176,7 +185,7 @@ StringTable settle_spellings(Communicator& world, Source& source, Reader& reader
 StringTable settle_vocabulary(Communicator& world, Source& source, Reader& reader, RawShard& raw) {
   Pruner pruner(source, raw.documents);
   StringTable vocabulary = source.words == WordsAs::kIds
-                               ? settle_ids(world, source, raw, pruner)
+                               ? settle_ids(world, source, raw, pruner, reader.threads())
                                : settle_spellings(world, source, reader, raw, pruner);
   pruner.add_notes(source.notes);
   return vocabulary;

@@ -1,5 +1,8 @@
 #include "corpus/shard/word_counts.hpp"
 
+#include <algorithm>
+
+#include "core/parallel.hpp"
 #include "core/random.hpp"
 #include "corpus/shard/wire.hpp"
 
@@ -34,20 +37,69 @@ WordCounts sum_of_lists(const std::vector<Bytes>& messages) {
   return sum;
 }
 
+/// Adds up what count(batch, counts, thread) does for every batch. Each thread has counts of its own, so
+/// there are only as many threads as keep those smaller than the batches.
+template <typename CountBatch>
+std::vector<std::uint64_t> count_by_id(const Batches& batches, std::size_t ids, int threads,
+                                       CountBatch count) {
+  std::size_t codes = 0;
+  for (const Batch& batch : batches) codes += batch.codes.size();
+  std::vector<std::vector<std::uint64_t>> counts(
+      std::min<std::size_t>(threads, 1 + (codes / (4 * (ids + 1)))));
+  parallel_for(static_cast<int>(counts.size()), batches.size(), [&](std::size_t index, int thread) {
+    counts[thread].resize(ids);
+    count(batches[index], counts[thread].data(), thread);
+  });
+  counts[0].resize(ids);
+  constexpr std::size_t kIdsInPiece = 8192;
+  parallel_for(threads, (ids + kIdsInPiece - 1) / kIdsInPiece, [&](std::size_t piece, int /*thread*/) {
+    for (const std::vector<std::uint64_t>& more : std::span(counts).subspan(1)) {
+      const std::size_t end = std::min(more.size(), (piece + 1) * kIdsInPiece);
+      for (std::size_t id = piece * kIdsInPiece; id < end; ++id) counts[0][id] += more[id];
+    }
+  });
+  return std::move(counts[0]);
+}
+
 }  // namespace
 
-std::vector<Occurrences> count_occurrences(const Batches& batches, std::size_t worker, std::size_t ids,
-                                           bool matrix) {
+std::vector<std::uint64_t> count_tokens(const Batches& batches, std::size_t ids, int threads) {
+  return count_by_id(batches, ids, threads, [](const Batch& batch, std::uint64_t* tokens, int /*thread*/) {
+    for_each_code(batch.codes, [tokens](WordId word, std::uint32_t count) { tokens[word] += count; });
+  });
+}
+
+std::vector<std::uint64_t> count_documents(const Batches& batches, std::size_t ids, bool matrix,
+                                           int threads) {
+  std::vector<std::vector<bool>> seen_by(threads);
+  return count_by_id(batches, ids, threads, [&](const Batch& batch, std::uint64_t* documents, int thread) {
+    if (matrix) {
+      for_each_entry(batch.codes, [&](WordId word, std::uint64_t /*count*/) { ++documents[word]; });
+      return;
+    }
+    std::vector<bool>& seen = seen_by[thread];
+    seen.resize(ids);
+    for (std::size_t r = 0; r < batch.records(); ++r) {
+      for_each_code(batch.record(r), [&](WordId word, std::uint32_t /*count*/) {
+        documents[word] += seen[word] ? 0 : 1;
+        seen[word] = true;
+      });
+      for_each_code(batch.record(r), [&](WordId word, std::uint32_t /*count*/) { seen[word] = false; });
+    }
+  });
+}
+
+std::vector<Occurrences> count_occurrences(const Batches& batches, std::size_t worker, std::size_t ids) {
   std::vector<Occurrences> counts(ids);
   std::vector<std::uint64_t> last_seen(ids);
   std::uint64_t record = 0;
   for (const Batch& batch : batches) {
-    if (worker != kEveryWorker && batch.worker != worker) continue;
+    if (batch.worker != worker) continue;
     for (std::size_t r = 0; r < batch.records(); ++r) {
       ++record;
       for_each_entry(batch.record(r), [&](WordId word, std::uint64_t count) {
         counts[word].tokens += count;
-        counts[word].documents += matrix || last_seen[word] != record ? 1 : 0;
+        counts[word].documents += last_seen[word] != record ? 1 : 0;
         last_seen[word] = record;
       });
     }

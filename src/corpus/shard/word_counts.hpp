@@ -16,10 +16,12 @@ struct Occurrences {
   std::uint64_t documents = 0;
 };
 
-/// How often each id occurs in the batches of one worker. In a matrix, each entry counts as a document.
-std::vector<Occurrences> count_occurrences(const Batches& batches, std::size_t worker, std::size_t ids,
-                                           bool matrix);
-inline constexpr std::size_t kEveryWorker = SIZE_MAX;
+/// The tokens of each id.
+std::vector<std::uint64_t> count_tokens(const Batches& batches, std::size_t ids, int threads);
+/// The documents of each id. In a matrix, each entry counts as one.
+std::vector<std::uint64_t> count_documents(const Batches& batches, std::size_t ids, bool matrix, int threads);
+/// Both, in the batches of one worker.
+std::vector<Occurrences> count_occurrences(const Batches& batches, std::size_t worker, std::size_t ids);
 
 /// Occurrences by spelling.
 struct WordCounts {

@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
+
+#include "core/parallel.hpp"
+
 namespace lyre::corpus {
 
 std::uint64_t apply_map(const WordMap& map, Batch& batch) {
@@ -49,11 +53,11 @@ void WordMatcher::extend_maps(Reader& reader, std::uint64_t word_ids) {
     return;
   }
   maps_.resize(reader.sinks().size());
-  for (std::size_t worker = 0; worker < maps_.size(); ++worker) {
+  parallel_for(reader.threads(), maps_.size(), [&](std::size_t worker, int /*thread*/) {
     const Dictionary& words = reader.sinks()[worker].tokenizer.words();
     for (std::size_t word = maps_[worker].size(); word < words.size(); ++word)
       maps_[worker].push_back(find(words[word]));
-  }
+  });
 }
 
 std::uint64_t WordMatcher::match(Batches& batches, Reader& reader, std::uint64_t word_ids) {
@@ -66,9 +70,11 @@ std::uint64_t WordMatcher::match(Batches& batches, Reader& reader, std::uint64_t
     return 0;
   }
   extend_maps(reader, word_ids);
-  std::uint64_t unknown = 0;
-  for (Batch& batch : batches)
+  std::atomic<std::uint64_t> unknown = 0;
+  parallel_for(reader.threads(), batches.size(), [&](std::size_t index, int /*thread*/) {
+    Batch& batch = batches[index];
     unknown += apply_map(maps_[source_.words == WordsAs::kIds ? 0 : batch.worker], batch);
+  });
   return unknown;
 }
 

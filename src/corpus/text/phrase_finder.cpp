@@ -38,8 +38,7 @@ std::vector<std::string> strong_pairs(Communicator& world, const CorpusOptions& 
   std::uint64_t tokens = 0;
   for (std::size_t worker = 0; worker < reader.sinks().size(); ++worker) {
     Tokenizer& tokenizer = reader.sinks()[worker].tokenizer;
-    const std::vector<Occurrences> counts =
-        count_occurrences(batches, worker, tokenizer.words().size(), false);
+    const std::vector<Occurrences> counts = count_occurrences(batches, worker, tokenizer.words().size());
     for (WordId word = 0; word < counts.size(); ++word) {
       if (!tokenizer.keeps(word)) continue;
       mine.add(tokenizer.words()[word], counts[word]);
