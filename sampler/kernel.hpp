@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -58,6 +60,16 @@ class Kernel {
   /// Resamples each token of a batch once. `rows` has a row for each of the batch's words, in order; it and
   /// `totals` include these tokens and any number of others, and are updated with each move.
   virtual void sample(std::size_t batch, CountRows& rows, TopicTotals& totals) = 0;
+
+  /// As sample(), but stops soon after `time_is_up` first says so, having sampled at least a little. The next
+  /// visit to the batch goes on from there, round and round, so that no token starves. Returns the tokens
+  /// sampled; a kernel that cannot stop samples the whole batch, and returns nothing.
+  /// `time_is_up` may be called from any of the kernel's threads, one at a time.
+  virtual std::optional<std::uint64_t> sample_part(std::size_t batch, CountRows& rows, TopicTotals& totals,
+                                                   const std::function<bool()>& /*time_is_up*/) {
+    sample(batch, rows, totals);
+    return std::nullopt;
+  }
 
   /// Whether the kernel can go on to the next batch while the schedule deals with the last.
   [[nodiscard]] virtual bool runs_ahead() const { return false; }

@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "core/parallel_rows.hpp"
+
 namespace lyre {
 
 CountRows::CountRows(std::uint32_t topics) : CountRows(topics, {0}, {}) {}
@@ -32,7 +34,6 @@ std::uint64_t CountRows::nonzeros() const {
 }
 
 bool CountRows::well_formed() const {
-  constexpr unsigned kMostUnitsInEntry = 4;
   if (topics_ == 0 || topics_ > kMaxTopics || offsets_.empty() || offsets_.front() != 0 ||
       offsets_.back() != units_.size() || !std::is_sorted(offsets_.begin(), offsets_.end())) {
     return false;
@@ -102,11 +103,15 @@ void CountRows::clear() {
   units_.clear();
 }
 
-CountRows sum_rows(const CountRows& left, const CountRows& right, Count sign) {
-  CountRows sum(left.topics());
-  sum.reserve(left.rows(), std::max(left.units().size(), right.units().size()));
-  for (std::size_t row = 0; row < left.rows(); ++row) sum.append_sum(left, row, right, row, sign);
-  return sum;
+CountRows sum_rows(const CountRows& left, const CountRows& right, Count sign, int threads) {
+  const auto units_before = [&](std::size_t row) { return left.offsets()[row] + right.offsets()[row]; };
+  const std::vector<std::size_t> cuts =
+      cut_evenly(left.rows(), threads, [&](std::size_t row) { return units_before(row) + row; });
+  return build_rows(left.topics(), cuts, threads, [&](std::size_t first, std::size_t last, CountRows& sum) {
+    sum.reserve(last - first, std::max(left.offsets()[last] - left.offsets()[first],
+                                       right.offsets()[last] - right.offsets()[first]));
+    for (std::size_t row = first; row < last; ++row) sum.append_sum(left, row, right, row, sign);
+  });
 }
 
 void add_column_sums(const CountRows& rows, TopicTotals& totals) {

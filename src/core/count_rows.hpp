@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/types.hpp"
@@ -24,6 +25,7 @@ class CountRows {
   using Unit = std::uint16_t;
   static constexpr unsigned kUnitBits = 15;
   static constexpr Unit kMoreFollows = 1U << kUnitBits;
+  static constexpr unsigned kMostUnitsInEntry = 4;
 
   /// No rows yet.
   explicit CountRows(std::uint32_t topics);
@@ -39,6 +41,10 @@ class CountRows {
   CountRows& operator=(const CountRows&) = delete;
   ~CountRows() = default;
   [[nodiscard]] CountRows clone() const { return {topics_, offsets_, units_}; }
+  /// Gives up the offsets and the units, so that their memory can be used again.
+  [[nodiscard]] std::pair<std::vector<std::uint64_t>, std::vector<Unit>> release() && {
+    return {std::move(offsets_), std::move(units_)};
+  }
 
   [[nodiscard]] std::uint32_t topics() const { return topics_; }
   [[nodiscard]] unsigned topic_bits() const { return topic_bits_; }
@@ -63,15 +69,19 @@ class CountRows {
     }
   }
 
-  /// Adds an entry to the row being written. Topics must rise and the count must not be zero.
-  void push(Topic topic, Count count) {
+  /// Calls put(Unit) for each unit of an entry. The count must not be zero.
+  template <typename Put>
+  static void encode(unsigned topic_bits, Topic topic, Count count, Put put) {
     const std::int64_t wide = count;
     const auto code = static_cast<std::uint64_t>(wide > 0 ? 2 * (wide - 1) : (-2 * wide) - 1);
-    std::uint64_t value = code << topic_bits_ | topic;
-    for (; value >= kMoreFollows; value >>= kUnitBits) {
-      units_.push_back(static_cast<Unit>(value | kMoreFollows));
-    }
-    units_.push_back(static_cast<Unit>(value));
+    std::uint64_t value = code << topic_bits | topic;
+    for (; value >= kMoreFollows; value >>= kUnitBits) put(static_cast<Unit>(value | kMoreFollows));
+    put(static_cast<Unit>(value));
+  }
+
+  /// Adds an entry to the row being written. Topics must rise and the count must not be zero.
+  void push(Topic topic, Count count) {
+    encode(topic_bits_, topic, count, [&](Unit unit) { units_.push_back(unit); });
   }
   void end_row() { offsets_.push_back(units_.size()); }
 
@@ -113,7 +123,7 @@ class CountRows {
 };
 
 /// left + sign * right, row by row.
-CountRows sum_rows(const CountRows& left, const CountRows& right, Count sign = 1);
+CountRows sum_rows(const CountRows& left, const CountRows& right, Count sign = 1, int threads = 1);
 
 /// Adds each topic's counts, over all rows, to `totals`.
 void add_column_sums(const CountRows& rows, TopicTotals& totals);
