@@ -17,6 +17,7 @@
 #include "api/access.hpp"
 #include "api/job.hpp"
 #include "lyre/version.hpp"
+#include "run/output_guard.hpp"
 #include "search/search.hpp"
 #include "store/plain_text.hpp"
 
@@ -219,6 +220,7 @@ void bind_job(nb::module_& module) {
   module.def("train", &train_for_python);
   module.def("search", &search_cells, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(),
              nb::arg().none(), unlocked);
+  module.def("check_output", [](const std::filesystem::path& output) { OutputGuard().check(output); });
   module.def("end_idle_threads", [] { omp_pause_resource_all(omp_pause_soft); });
 }
 

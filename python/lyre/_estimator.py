@@ -115,6 +115,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a model file, which `lyre.load` and the `lyre` command take in place of a run."""
         check_is_fitted(self)
+        _native.check_output(path)
         target = Path(path).resolve()
         # Under a name of its own until it is whole, so that several ranks may save at once.
         partial = target.with_name(f".{uuid.uuid4().hex}.partial")

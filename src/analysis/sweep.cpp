@@ -8,7 +8,10 @@
 
 #include "analysis/evaluation.hpp"
 #include "analysis/topic_measures.hpp"
+#include "run/identity.hpp"
+#include "run/output_guard.hpp"
 #include "run/trace.hpp"
+#include "store/run_folder.hpp"
 
 namespace lyre {
 namespace {
@@ -37,6 +40,18 @@ Config sweep_config(const SweepOptions& options, std::uint64_t topics, std::uint
   if (!config.held_out.is_set()) config.held_out.share = kDefaultHeldOutShare;
   config.output /= sweep_run_name(topics, seed);
   return config;
+}
+
+/// The runs share one corpus, so those that join a sweep of release 1 read it as the others did.
+void keep_rules_of_reading(std::span<Config> runs) {
+  const bool as_release_1 = std::ranges::any_of(runs, [](const Config& run) {
+    try {
+      return reads_as_release_1(RunFolder(run.output).checkpoints().read_identity().value_or(RunIdentity()));
+    } catch (const DamagedFile&) {
+      return false;  // Its own job says so.
+    }
+  });
+  for (Config& run : runs) run.corpus.as_release_1 = as_release_1;
 }
 
 /// The runs of one number of topics, each measure with a value for each seed.
@@ -147,6 +162,8 @@ std::optional<std::string> sweep_runs(Communicator& world, SweepOptions options,
     for (const std::uint64_t topics : options.topics) {
       for (const std::uint64_t seed : options.seeds) runs.push_back(sweep_config(options, topics, seed));
     }
+    if (!controls.overwrite) keep_rules_of_reading(runs);
+    if (world.is_root()) OutputGuard().reads(base).check(base.output / kSweepTable);
     if (base.held_out.is_set()) return;
     progress.note(
         fmt::format("holding out a share of {} of the documents (corpus.held_out)", kDefaultHeldOutShare));

@@ -10,8 +10,6 @@
 
 namespace lyre {
 
-inline constexpr std::string_view kSweepTable = "sweep.tsv";
-
 struct SweepOptions {
   std::vector<std::string> settings;  ///< [CONFIG.yaml] [key=value ...]
   std::vector<std::uint64_t> topics;  ///< Empty: the config's.

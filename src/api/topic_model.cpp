@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/access.hpp"
+#include "run/output_guard.hpp"
 
 namespace lyre {
 
@@ -23,7 +24,10 @@ TopicModel TopicModel::from_bytes(std::string bytes) {
   return model;
 }
 
-void TopicModel::save(const std::filesystem::path& file) const { write_whole_file(file, *bytes_); }
+void TopicModel::save(const std::filesystem::path& file) const {
+  OutputGuard().check(file);
+  write_whole_file(file, *bytes_);
+}
 
 std::string TopicModel::type() const { return std::string(model_->type->name); }
 

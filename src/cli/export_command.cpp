@@ -5,6 +5,7 @@
 #include "analysis/document_exports.hpp"
 #include "cli/commands.hpp"
 #include "cli/helpers.hpp"
+#include "run/output_guard.hpp"
 #include "run/progress.hpp"
 #include "store/mallet_state.hpp"
 #include "store/mallet_tables.hpp"
@@ -36,8 +37,7 @@ void export_mallet_state(const RunFolder& folder, const ExportArguments& argumen
 
 void export_run(const ExportArguments& arguments) {
   const RunFolder folder(arguments.run);
-  refuse_to_replace(arguments.run, arguments.output);
-  folder.refuse_own_file(arguments.output);
+  OutputGuard().uses_run(arguments.run).check(arguments.output);
   if (arguments.format == "mallet-state") {
     export_mallet_state(folder, arguments);
   } else if (arguments.format == "mallet-topic-keys") {

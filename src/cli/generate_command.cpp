@@ -8,6 +8,7 @@
 #include "cli/helpers.hpp"
 #include "generate/generate.hpp"
 #include "lyre/error.hpp"
+#include "run/output_guard.hpp"
 
 namespace lyre {
 namespace {
@@ -25,6 +26,7 @@ int run_generate(Communicator& world, const GenerateArguments& arguments) {
     if (arguments.sample && asked != GenerateOptions{.seed = asked.seed}) {
       throw InputError("--sample has a size of its own, and takes only --seed");
     }
+    for (const std::string_view name : kGeneratedFiles) OutputGuard().check(arguments.output / name);
     const int threads = std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, 16);
     generate_corpus(arguments.sample ? sample_options(asked.seed) : asked, arguments.output,
                     arguments.overwrite, threads);

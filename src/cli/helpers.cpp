@@ -42,12 +42,4 @@ int threads_alone(std::optional<int> stated) {
   return choose_threads(alone, stated);
 }
 
-void refuse_to_replace(const std::filesystem::path& input, const std::filesystem::path& output) {
-  std::error_code ignored;
-  if (std::filesystem::is_regular_file(output, ignored) &&
-      std::filesystem::equivalent(input, output, ignored)) {
-    throw InputError(output.string() + ": is an input of this command; choose another output");
-  }
-}
-
 }  // namespace lyre

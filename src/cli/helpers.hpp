@@ -25,7 +25,4 @@ Config agreed_config(Communicator& world, std::span<const std::string> arguments
 /// The threads for work that one rank does by itself.
 int threads_alone(std::optional<int> stated);
 
-/// Throws an InputError if the two are one file.
-void refuse_to_replace(const std::filesystem::path& input, const std::filesystem::path& output);
-
 }  // namespace lyre

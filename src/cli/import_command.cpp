@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/helpers.hpp"
+#include "run/output_guard.hpp"
 #include "store/file.hpp"
 #include "train/trainer.hpp"
 
@@ -21,10 +22,8 @@ int run_import(Communicator& world, const ImportArguments& arguments) {
   const Config config = agreed_config(world, arguments.settings);
   on_root(world, [&] {
     require_setting(config.corpus.path, "corpus.path");
+    OutputGuard().reads(config).check(arguments.output);
     std::error_code ignored;
-    if (std::filesystem::equivalent(arguments.output, config.corpus.path, ignored)) {
-      throw InputError(arguments.output.string() + " is the corpus itself; choose another --output");
-    }
     if (!arguments.overwrite && std::filesystem::is_regular_file(arguments.output, ignored) &&
         std::filesystem::file_size(arguments.output, ignored) != 0) {
       throw InputError(arguments.output.string() + " exists; choose another --output, or add --overwrite");

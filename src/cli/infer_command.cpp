@@ -5,7 +5,7 @@
 #include "analysis/new_documents.hpp"
 #include "cli/commands.hpp"
 #include "cli/helpers.hpp"
-#include "store/run_folder.hpp"
+#include "run/output_guard.hpp"
 
 namespace lyre {
 namespace {
@@ -22,10 +22,7 @@ void run_infer(const InferArguments& arguments) {
   const Model model = load_model(open_model(arguments.run));
   const Config settings =
       settings_for_file(settings_of_run(arguments.run), arguments.documents, arguments.overrides, progress);
-  RunFolder(arguments.run).refuse_own_file(arguments.output);
-  for (const auto& input : {arguments.run, arguments.documents, settings.corpus.vocabulary}) {
-    refuse_to_replace(input, arguments.output);
-  }
+  OutputGuard().uses_run(arguments.run).reads(settings).check(arguments.output);
   const KnownTokens known =
       infer_file(model, settings.corpus, arguments.output, threads_alone(settings.train.threads), progress);
   progress.note(fmt::format("inferred {} documents from {} known tokens; {} tokens were of unknown words",

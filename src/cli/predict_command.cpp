@@ -8,7 +8,7 @@
 #include "cli/helpers.hpp"
 #include "predict/fit.hpp"
 #include "predict/tables.hpp"
-#include "store/run_folder.hpp"
+#include "run/output_guard.hpp"
 
 namespace lyre {
 namespace {
@@ -60,9 +60,7 @@ predict::FitOptions fit_options(const PredictArguments& given) {
 Config settings_for_table(const Config& first, const PredictArguments& given,
                           std::span<const std::string> overrides, Progress& progress) {
   Config settings = settings_for_file(first, given.table, overrides, progress);
-  for (const auto& input : {given.source, given.table, settings.corpus.vocabulary}) {
-    refuse_to_replace(input, given.output);
-  }
+  OutputGuard().uses_run(given.source).reads(settings).check(given.output);
   return settings;
 }
 
@@ -80,7 +78,6 @@ void run_fit(Communicator& world, const PredictArguments& given) {
     std::erase_if(overrides, [](const std::string& setting) { return setting.starts_with("train.device="); });
     settings = settings_for_table(settings_of_run(given.source), given, overrides, progress);
     settings.train.device = with_overrides(Config(), given.overrides).train.device;
-    RunFolder(given.source).refuse_own_file(given.output);
     model = load_model(file);
     if (world.is_root()) writer.emplace(given.output, file);
   });

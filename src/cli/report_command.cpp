@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/helpers.hpp"
 #include "report/report.hpp"
+#include "run/output_guard.hpp"
 #include "store/run_folder.hpp"
 
 namespace lyre {
@@ -21,7 +22,7 @@ void write_report(const ReportArguments& arguments) {
     if (found.empty() || name_is_taken(RunFolder(named).record())) found = {named};
     runs.insert(runs.end(), found.begin(), found.end());
   }
-  for (const std::filesystem::path& run : runs) RunFolder(run).refuse_own_file(arguments.output);
+  for (const std::filesystem::path& run : runs) OutputGuard().uses_run(run).check(arguments.output);
   TextFile file(arguments.output);
   file.write(report_page(runs, threads_alone({})));
   file.commit();

@@ -11,6 +11,7 @@
 
 #include "config/keys.hpp"
 #include "lyre/error.hpp"
+#include "store/run_folder.hpp"
 
 namespace lyre {
 namespace {
@@ -174,7 +175,7 @@ class FileSettings {
 Setting setting_from_text(const std::string& name, const std::string& text, const std::string& place) {
   check_known(name, place);
   Value value{.text = text, .folder = fs::current_path()};
-  if (text.starts_with('[') && text.ends_with(']')) {
+  if (text.starts_with('[') && text.ends_with(']') && name != "corpus.token_pattern") {
     try {
       if (const YAML::Node node = YAML::Load(text); node.IsSequence()) value.list = scalars_of(node);
     } catch (const YAML::Exception& error) {
@@ -235,11 +236,66 @@ Config apply_settings(Config config, Settings settings, const Settings& override
   return config;
 }
 
+/// The folder of the run whose config this is, or nothing.
+fs::path run_of_config(const fs::path& file, const Settings& settings) {
+  // Training writes an absolute path, so any other is the user's own choice.
+  const auto output = settings.find("output");
+  if (output == settings.end() || !fs::path(output->second.value.text).is_absolute()) return {};
+  for (const fs::path& name : link_chain(file)) {
+    const RunFolder folder(name.parent_path());
+    if (name == folder.config() && folder.holds_run()) return folder.path();
+  }
+  return {};
+}
+
+/// A glob counts as there if its folder is.
+bool is_there(fs::path path) {
+  std::error_code ignored;
+  while (!fs::exists(path, ignored) && path.string().find_first_of("*?[{") != std::string::npos) {
+    path = path.parent_path();
+  }
+  return fs::exists(path, ignored);
+}
+
+/// Points the settings at the run's new folder, and at the inputs that were in the old one or have left their
+/// places along with it.
+void follow_run(const Config& moved, Settings& settings) {
+  const auto follow = [&](std::string& text) {
+    const fs::path path = text;
+    if (!path.is_absolute()) return;
+    const bool was_inside = (text + '/').starts_with(moved.former_output.string() + '/');
+    const fs::path beside = moved_with_run(moved, path);
+    if (is_there(beside) && (was_inside || !is_there(path))) text = beside.string();
+  };
+  for (auto& [name, setting] : settings) {
+    if (name == "corpus.token_pattern") continue;
+    follow(setting.value.text);
+    if (setting.value.list) std::ranges::for_each(*setting.value.list, follow);
+  }
+  settings["output"].value.text = moved.output.string();
+}
+
 }  // namespace
 
+fs::path moved_with_run(const Config& config, const fs::path& path) {
+  if (config.former_output.empty() || !path.is_absolute()) return path;
+  return (config.output / path.lexically_relative(config.former_output)).lexically_normal();
+}
+
 Config load_config(const fs::path& file, std::span<const std::string> overrides) {
-  Settings settings = file.empty() ? Settings() : FileSettings(file).take();
-  return apply_settings({}, std::move(settings), command_line_settings(overrides));
+  Config config;
+  Settings settings;
+  if (!file.empty()) {
+    settings = FileSettings(file).take();
+    config.file = fs::absolute(file);
+    config.output = run_of_config(file, settings);
+  }
+  if (std::error_code ignored;
+      !config.output.empty() && !fs::equivalent(config.output, settings["output"].value.text, ignored)) {
+    config.former_output = settings["output"].value.text;
+    follow_run(config, settings);
+  }
+  return apply_settings(std::move(config), std::move(settings), command_line_settings(overrides));
 }
 
 Config config_from_settings(const std::map<std::string, std::string>& given) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "core/options.hpp"
 #include "corpus/corpus.hpp"
@@ -37,10 +38,18 @@ struct Config {
   GuidanceOptions guidance;
   TrainOptions train;
   std::filesystem::path output;
+
+  // Where the settings came from.
+  std::filesystem::path file;
+  std::filesystem::path former_output;  ///< Of a run's own config, if the run was moved or copied.
 };
+
+/// Where a file would be if it had been moved or copied along with the run.
+std::filesystem::path moved_with_run(const Config& config, const std::filesystem::path& path);
 
 /// The defaults, then `file` unless it is empty, then each `key=value` of `overrides`. Anything wrong is an
 /// InputError that names the key and where it was set. No key is required here: see require_setting.
+/// The config of a run has for its output the folder that it lies in, wherever it was written.
 Config load_config(const std::filesystem::path& file, std::span<const std::string> overrides);
 
 /// The same from a command line, `[CONFIG.yaml] [key=value ...]`.

@@ -1,3 +1,3 @@
 find_package(Threads REQUIRED)
 
-lyre_module(generate PUBLIC lyre_core PRIVATE Threads::Threads)
+lyre_module(generate PUBLIC lyre_core PRIVATE lyre_store Threads::Threads)

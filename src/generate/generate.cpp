@@ -4,16 +4,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
 #include <deque>
-#include <fstream>
 #include <future>
 #include <iterator>
+#include <span>
 
 #include "generate/planted_model.hpp"
 #include "generate/themes.hpp"
 #include "lyre/error.hpp"
+#include "store/file.hpp"
 
 namespace lyre {
 namespace {
@@ -22,27 +21,6 @@ namespace fs = std::filesystem;
 
 constexpr std::uint64_t kTokensInAPiece = 250'000;
 constexpr std::uint64_t kListedWords = 20;
-
-class OutputFile {
- public:
-  explicit OutputFile(const fs::path& path) : path_(path), out_(path, std::ios::binary) { check(); }
-  void write(std::string_view text) {
-    out_.write(text.data(), static_cast<std::streamsize>(text.size()));
-    check();
-  }
-  void rewind() { out_.seekp(0); }
-  void close() {
-    out_.close();
-    check();
-  }
-
- private:
-  void check() const {
-    if (!out_) throw Error(fmt::format("{}: cannot write: {}", path_.string(), std::strerror(errno)));
-  }
-  fs::path path_;
-  std::ofstream out_;
-};
 
 template <typename T>
 void check_range(std::string_view option, T value, T min, T max) {
@@ -121,15 +99,13 @@ Piece make_piece(const GenerateOptions& options, const PlantedModel& model, std:
   return piece;
 }
 
-void write_documents(const GenerateOptions& options, const PlantedModel& model, const fs::path& folder,
-                     int threads) {
+void write_documents(const GenerateOptions& options, const PlantedModel& model, OutputFile& corpus,
+                     OutputFile& truth, int threads) {
   // The number of entries is known only at the end, so its line leaves room.
   const auto header = [&](std::uint64_t entries) {
     return fmt::format("{}\n{}\n{:<{}}\n", options.documents, options.words, entries,
                        fmt::formatted_size("{}", options.tokens));
   };
-  OutputFile corpus(folder / "docword.txt");
-  OutputFile truth(folder / "planted-doc-topics.tsv");
   corpus.write(header(0));
   truth.write("id\ttopic:tokens\n");
 
@@ -146,19 +122,22 @@ void write_documents(const GenerateOptions& options, const PlantedModel& model, 
     truth.write(piece.proportions);
     entries += piece.entry_count;
   }
-  corpus.rewind();
-  corpus.write(header(entries));
-  corpus.close();
-  truth.close();
+  const std::string settled = header(entries);
+  corpus.write_at(0, std::as_bytes(std::span(settled)));
 }
 
-void write_words(const GenerateOptions& options, const PlantedModel& model, const fs::path& folder) {
-  OutputFile vocabulary(folder / "vocab.txt");
-  for (std::uint64_t word = 0; word < options.words; ++word)
-    vocabulary.write(word_name(options, word) + '\n');
-  vocabulary.close();
+void write_vocabulary(const GenerateOptions& options, OutputFile& vocabulary) {
+  constexpr std::uint64_t kWordsInAPiece = 100'000;
+  for (std::uint64_t word = 0; word < options.words;) {
+    std::string piece;
+    for (const std::uint64_t end = std::min(word + kWordsInAPiece, options.words); word < end; ++word) {
+      piece += word_name(options, word) + '\n';
+    }
+    vocabulary.write(piece);
+  }
+}
 
-  OutputFile truth(folder / "planted-topics.tsv");
+void write_topics(const GenerateOptions& options, const PlantedModel& model, OutputFile& truth) {
   truth.write("topic\tweight\twords\n");
   for (std::uint64_t topic = 0; topic < options.topics; ++topic) {
     std::vector<std::string> names;
@@ -168,17 +147,14 @@ void write_words(const GenerateOptions& options, const PlantedModel& model, cons
     }
     truth.write(fmt::format("{}\t{:.6g}\t{}\n", topic, model.topic_shares()[topic], fmt::join(names, " ")));
   }
-  truth.close();
 }
 
-void write_config(const GenerateOptions& options, const fs::path& folder) {
-  OutputFile config(folder / "config.yaml");
+void write_config(const GenerateOptions& options, OutputFile& config) {
   config.write(
       fmt::format("corpus:\n  path: docword.txt\n  vocabulary: vocab.txt\nmodel:\n  topics: {}\n  alpha_sum: "
                   "{}\n  beta: 0.01\n"
                   "train:\n  iterations: 200\noutput: run\n",
                   options.topics, options.alpha_sum));
-  config.close();
 }
 
 }  // namespace
@@ -198,8 +174,7 @@ GenerateOptions sample_options(std::uint64_t seed) {
 void generate_corpus(GenerateOptions options, const fs::path& folder, bool overwrite, int threads) {
   if (options.documents == 0) options.documents = (options.tokens + 199) / 200;
   check_options(options);
-  for (const char* name :
-       {"docword.txt", "vocab.txt", "planted-topics.tsv", "planted-doc-topics.tsv", "config.yaml"}) {
+  for (const std::string_view name : kGeneratedFiles) {
     if (std::error_code ignored; !overwrite && fs::exists(folder / name, ignored)) {
       throw InputError((folder / name).string() + " exists; choose another --output, or add --overwrite");
     }
@@ -210,9 +185,15 @@ void generate_corpus(GenerateOptions options, const fs::path& folder, bool overw
     throw InputError(fmt::format("{}: cannot make the folder: {}", folder.string(), error.message()));
 
   const PlantedModel model(options);
-  write_documents(options, model, folder, threads);
-  write_words(options, model, folder);
-  write_config(options, folder);
+  std::deque<OutputFile> files;
+  for (const std::string_view name : kGeneratedFiles) files.emplace_back(folder / name);
+  write_documents(options, model, files[0], files[1], threads);
+  write_vocabulary(options, files[2]);
+  write_topics(options, model, files[3]);
+  write_config(options, files[4]);
+  // The files belong together, so none replaces an earlier one until all are on the disk.
+  for (OutputFile& file : files) file.sync();
+  for (OutputFile& file : files) file.commit();
 }
 
 }  // namespace lyre

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
+#include <string_view>
 
 namespace lyre {
 
@@ -22,9 +24,11 @@ struct GenerateOptions {
 /// A small corpus whose topics a person can read.
 GenerateOptions sample_options(std::uint64_t seed);
 
-/// Writes docword.txt, vocab.txt, planted-topics.tsv, planted-doc-topics.tsv and config.yaml into `folder`.
-/// The bytes depend on the options alone. Options out of range are an InputError, and so are files that are
-/// already there, unless `overwrite`.
+inline constexpr std::array<std::string_view, 5> kGeneratedFiles{
+    "docword.txt", "planted-doc-topics.tsv", "vocab.txt", "planted-topics.tsv", "config.yaml"};
+
+/// Writes those files into `folder`. The bytes depend on the options alone. Options out of range are an
+/// InputError, and so are files that are already there, unless `overwrite`.
 void generate_corpus(GenerateOptions options, const std::filesystem::path& folder, bool overwrite,
                      int threads);
 

@@ -14,6 +14,8 @@
 #include <string>
 #include <thread>
 
+#include "store/run_folder.hpp"
+
 namespace lyre {
 namespace {
 
@@ -31,7 +33,7 @@ std::string this_process() {
 
 }  // namespace
 
-FolderLock::FolderLock(const std::filesystem::path& folder) : file_(folder / ".lyre-lock") {
+FolderLock::FolderLock(const std::filesystem::path& folder) : file_(RunFolder(folder).lock()) {
   const auto deadline = std::chrono::steady_clock::now() + kLockPatience;
   for (make_missing_folders(folder); !try_lock(); make_missing_folders(folder)) {
     if (std::chrono::steady_clock::now() > deadline) {
@@ -46,6 +48,8 @@ FolderLock::FolderLock(const std::filesystem::path& folder) : file_(folder / ".l
   const std::string holder = this_process();
   [[maybe_unused]] const bool named = ::ftruncate(descriptor_.number(), 0) == 0 &&
                                       ::write(descriptor_.number(), holder.data(), holder.size()) > 0;
+  if (!enforced_) return;
+  for (const std::filesystem::path& file : RunFolder(folder).files()) remove_partial_files(file);
 }
 
 FolderLock::~FolderLock() {

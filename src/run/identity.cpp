@@ -11,6 +11,8 @@
 namespace lyre {
 namespace {
 
+constexpr std::string_view kReadingTrait = "rules of reading";
+
 std::string alpha_trait(const std::optional<std::vector<double>>& alpha) {
   if (!alpha) return "auto";
   if (std::ranges::adjacent_find(*alpha, std::not_equal_to()) == alpha->end()) {
@@ -41,6 +43,15 @@ RunIdentity settings_identity(const Config& config) {
           {"train.rounds", std::to_string(train.rounds)},
           {"train.tempering", fmt::format("{}", train.tempering)},
           {"train.init", train.init == InitChoice::kUniform ? "uniform" : "auto"}};
+}
+
+Trait reading_trait(const CorpusOptions& corpus) {
+  return {std::string(kReadingTrait), corpus.as_release_1 ? "1" : "2"};
+}
+
+bool reads_as_release_1(const RunIdentity& stored) {
+  const auto trait = std::ranges::find(stored, kReadingTrait, &Trait::name);
+  return trait == stored.end() ? !stored.empty() : trait->value == "1";
 }
 
 void refuse_other_run(const std::filesystem::path& folder, const RunIdentity& stored,

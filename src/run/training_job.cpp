@@ -12,6 +12,7 @@
 #include "run/checkpointer.hpp"
 #include "run/folder_lock.hpp"
 #include "run/identity.hpp"
+#include "run/output_guard.hpp"
 #include "run/progress.hpp"
 #include "run/results.hpp"
 #include "run/trace.hpp"
@@ -68,17 +69,18 @@ bool has_metadata_columns(const RunFolder& folder, const Corpus& corpus) {
 /// One job's work on a run. Its steps are in the order of run().
 class TrainingJob {
  public:
-  TrainingJob(Communicator& world, const Config& config, const JobControls& controls)
+  TrainingJob(Communicator& world, Config config, const JobControls& controls)
       : world_(world),
-        config_(config),
+        config_(std::move(config)),
         controls_(controls),
-        folder_(config.output),
+        folder_(config_.output),
         progress_(world.is_root(), controls.listener),
         checkpointer_(world, folder_.checkpoints(), progress_),
-        rule_(accept_settings(world, config)) {}
+        rule_(accept_settings(world, config_)) {}
 
   RunStatus run() {
     const std::optional<RunIdentity> earlier = claim_folder();
+    if (earlier && reads_as_release_1(*earlier)) config_.corpus.as_release_1 = true;
     load();
     std::optional<ChainState> resumed;
     if (earlier) resumed = restore(*earlier);
@@ -101,6 +103,7 @@ class TrainingJob {
   /// Refuses all that can be refused before the corpus is read, and returns the run to go on with.
   std::optional<RunIdentity> claim_folder() {
     on_first_rank([&] {
+      OutputGuard().reads(config_).check_run(folder_.path());
       if (lock_.emplace(folder_.path()).is_enforced()) return;
       progress_.warn(folder_.path().string() + ": this file system has no locks; run one job at a time here");
     });
@@ -120,6 +123,7 @@ class TrainingJob {
     std::optional<TrainingInput>& input = *controls_.input;
     input_ = input ? &*input : &input.emplace(world_, config_, progress_.callbacks());
     identity_ = settings_identity(config_);
+    identity_.push_back(reading_trait(config_.corpus));
     identity_.insert(identity_.end(), input_->traits().begin(), input_->traits().end());
     record_.load_seconds = input_->seconds();
   }
@@ -291,7 +295,7 @@ class TrainingJob {
   }
 
   Communicator& world_;
-  const Config& config_;
+  Config config_;
   const JobControls& controls_;
   RunFolder folder_;
   Progress progress_;

@@ -8,7 +8,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
 #include <cstdio>
+#include <optional>
+#include <random>
 #include <system_error>
 #include <utility>
 
@@ -33,6 +36,35 @@ void write_fully(const std::filesystem::path& path, std::size_t bytes, Write wri
     if (written < 0 && errno != EINTR) throw_file_error(path, "write", errno);
     if (written > 0) done += static_cast<std::size_t>(written);
   }
+}
+
+constexpr std::string_view kPartialEnding = ".partial";
+
+std::string partial_beginning(const std::filesystem::path& path) {
+  constexpr std::size_t kMostBytes = 200;  // A name has 255 at most.
+  return fmt::format(".{}.", path.filename().string().substr(0, kMostBytes));
+}
+
+/// Random, since processes on two hosts may have one number.
+std::filesystem::path partial_name(const std::filesystem::path& path) {
+  std::random_device random;
+  return path.parent_path() /
+         fmt::format("{}{:08x}{:08x}{}", partial_beginning(path), random(), random(), kPartialEnding);
+}
+
+/// The descriptor of this process that one of the names stands for, as /dev/stdout does for 1.
+std::optional<int> named_descriptor(const std::vector<std::filesystem::path>& names) {
+  std::error_code ignored;
+  const std::filesystem::path descriptors = std::filesystem::canonical("/proc/self/fd", ignored);
+  for (const std::filesystem::path& name : names) {
+    const std::string digits = name.filename().string();
+    int number = 0;
+    if (name.parent_path() == descriptors &&
+        std::from_chars(digits.data(), digits.data() + digits.size(), number).ec == std::errc()) {
+      return number;
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -91,13 +123,31 @@ void InputFile::read_at(std::uint64_t offset, std::span<std::byte> bytes) const 
   }
 }
 
-OutputFile::OutputFile(std::filesystem::path path) : path_(std::move(path)) {
-  struct stat status{};
-  if (::lstat(path_.c_str(), &status) != 0 || S_ISREG(status.st_mode)) {
-    partial_ = path_.parent_path() / fmt::format(".{}.partial", path_.filename().string());
+OutputFile::OutputFile(std::filesystem::path path, Writers writers) : path_(std::move(path)) {
+  const std::vector<std::filesystem::path> names = link_chain(path_);
+  struct stat earlier{};
+  const bool exists = ::stat(path_.c_str(), &earlier) == 0;
+  if (!exists && errno != ENOENT) throw_file_error(path_, "write", errno);
+
+  if (const std::optional<int> shared = named_descriptor(names)) {
+    // A copy goes on from where the shell left the file. Opening it anew would start at its beginning.
+    writes_anywhere_ = ::lseek(*shared, 0, SEEK_CUR) == 0 && (::fcntl(*shared, F_GETFL) & O_APPEND) == 0;
+    descriptor_ = Descriptor(::fcntl(*shared, F_DUPFD_CLOEXEC, 0));
+  } else if (exists && !S_ISREG(earlier.st_mode)) {
+    descriptor_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+  } else {
+    target_ = names.back();
+    // A file with no name leaves nothing behind when its process is killed. NFS and Lustre have none.
+    if (writers == Writers::kOne && ::access("/proc/self/fd", F_OK) == 0) {
+      descriptor_ =
+          Descriptor(::open(target_.parent_path().c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, kFileMode));
+    }
+    if (!descriptor_.is_open()) {
+      partial_ = partial_name(target_);
+      descriptor_ = Descriptor(::open(partial_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, kFileMode));
+    }
+    if (exists && descriptor_.is_open()) ::fchmod(descriptor(), earlier.st_mode & kFolderMode);
   }
-  const std::filesystem::path& opened = partial_.empty() ? path_ : partial_;
-  descriptor_ = Descriptor(::open(opened.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kFileMode));
   if (!descriptor_.is_open()) throw_file_error(path_, "write", errno);
 }
 
@@ -111,6 +161,9 @@ void OutputFile::write(std::string_view text) {
 }
 
 void OutputFile::write_at(std::uint64_t offset, std::span<const std::byte> bytes) {
+  if (!writes_anywhere_) {
+    throw InputError(path_.string() + ": this kind of output needs a file of its own; name one");
+  }
   write_fully(path_, bytes.size(), [&](std::size_t done) {
     return ::pwrite(descriptor(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
   });
@@ -123,10 +176,17 @@ void OutputFile::sync() {
 
 void OutputFile::commit() {
   sync();
-  if (partial_.empty()) return;
-  if (std::rename(partial_.c_str(), path_.c_str()) != 0) throw_file_error(path_, "write", errno);
+  if (target_.empty()) return;
+  if (partial_.empty()) {
+    partial_ = partial_name(target_);  // A link cannot replace a file.
+    const std::string unnamed = fmt::format("/proc/self/fd/{}", descriptor());
+    if (::linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, partial_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+      throw_file_error(path_, "write", errno);
+    }
+  }
+  if (std::rename(partial_.c_str(), target_.c_str()) != 0) throw_file_error(path_, "write", errno);
   partial_.clear();
-  sync_parent(path_);
+  sync_parent(std::exchange(target_, {}));
 }
 
 TextFile::TextFile(const std::filesystem::path& path) : file_(path) {
@@ -181,6 +241,30 @@ void make_folder(const std::filesystem::path& path) {
 
 void remove_path(const std::filesystem::path& path) {
   if (std::remove(path.c_str()) != 0 && errno != ENOENT) throw_file_error(path, "remove", errno);
+}
+
+void remove_partial_files(const std::filesystem::path& path) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(path.parent_path(), ignored)) {
+    const std::string name = entry.path().filename().string();
+    if (name.starts_with(partial_beginning(path)) && name.ends_with(kPartialEnding)) {
+      ::unlink(entry.path().c_str());
+    }
+  }
+}
+
+std::vector<std::filesystem::path> link_chain(const std::filesystem::path& path) {
+  namespace fs = std::filesystem;
+  constexpr std::size_t kMostLinks = 40;  // As in Linux.
+  std::vector<fs::path> names;
+  std::error_code no_link;
+  for (fs::path next = fs::absolute(path); !no_link && names.size() <= kMostLinks;) {
+    std::error_code failure;
+    const fs::path folder = fs::weakly_canonical(next.parent_path(), failure);
+    names.push_back(failure ? next : folder / next.filename());
+    next = names.back().parent_path() / fs::read_symlink(names.back(), no_link);
+  }
+  return names;
 }
 
 bool name_is_taken(const std::filesystem::path& path) {

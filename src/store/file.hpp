@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "lyre/error.hpp"
 
@@ -57,11 +58,15 @@ class InputFile {
   std::uint64_t size_ = 0;
 };
 
-/// A file that appears whole or not at all: it is written under another name until commit(). A pipe, a
-/// device or a link is written in place. Nothing is buffered.
+/// A file that appears whole or not at all, also behind a link and when two processes write one name: what
+/// is written gets that name only at commit(). A pipe, a device or an open descriptor such as /dev/stdout is
+/// written in place, and never truncated. Nothing is buffered.
 class OutputFile {
  public:
-  explicit OutputFile(std::filesystem::path path);
+  /// Other processes can open a shared one before its commit, at partial_path().
+  enum class Writers : std::uint8_t { kOne, kShared };
+
+  explicit OutputFile(std::filesystem::path path, Writers writers = Writers::kOne);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   OutputFile(OutputFile&&) = delete;
@@ -69,6 +74,8 @@ class OutputFile {
   ~OutputFile();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  /// Empty for what is written in place.
+  [[nodiscard]] const std::filesystem::path& partial_path() const { return partial_; }
   [[nodiscard]] int descriptor() const { return descriptor_.number(); }
   void write(std::string_view text);
   void write_at(std::uint64_t offset, std::span<const std::byte> bytes);
@@ -79,7 +86,9 @@ class OutputFile {
 
  private:
   std::filesystem::path path_;
-  std::filesystem::path partial_;  ///< Empty once the file has its name.
+  std::filesystem::path target_;   ///< Where the links lead. Empty if there is nothing left to name.
+  std::filesystem::path partial_;  ///< The name until then, if it has one.
+  bool writes_anywhere_ = true;
   Descriptor descriptor_;
 };
 
@@ -108,6 +117,10 @@ void write_whole_file(const std::filesystem::path& path, std::string_view text);
 void make_folder(const std::filesystem::path& path);
 /// A path that is not there is no error.
 void remove_path(const std::filesystem::path& path);
+/// Removes what killed writers of this file have left. Only for one who keeps other writers out.
+void remove_partial_files(const std::filesystem::path& path);
+/// The path, and each that its links lead to in turn, all with their folders resolved.
+std::vector<std::filesystem::path> link_chain(const std::filesystem::path& path);
 /// Whether anything has this name, be it a link to nothing.
 bool name_is_taken(const std::filesystem::path& path);
 

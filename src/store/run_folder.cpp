@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <system_error>
 
 namespace lyre {
@@ -22,15 +23,35 @@ void RunFolder::require_run() const {
   }
 }
 
-void RunFolder::refuse_own_file(const fs::path& output) const {
-  std::error_code ignored;
-  const auto is_output = [&](const fs::path& file) { return fs::equivalent(file, output, ignored); };
-  bool own = std::ranges::any_of(files(), is_output);
-  for (fs::path above = fs::weakly_canonical(output, ignored); above.has_relative_path();
-       above = above.parent_path()) {
-    own = own || fs::equivalent(above, checkpoints().path(), ignored);
+bool RunFolder::holds_run() const {
+  // The identity is the first thing written. The checkpoints of a finished run may have been deleted.
+  return name_is_taken(checkpoints().path() / "identity") ||
+         std::ranges::count_if(std::array{record(), trace(), model()}, name_is_taken) >= 2;
+}
+
+bool is_part_of_run(const fs::path& path) {
+  // Names come first, since this is asked of each file of a corpus.
+  static const RunFolder names("");
+  static const std::vector<fs::path> files = names.files();
+  const fs::path name = path.filename();
+  if ((std::ranges::count(files, name) != 0 || name == names.topic_names() || name == names.lock()) &&
+      RunFolder(path.parent_path()).holds_run()) {
+    return true;
   }
-  if (own) throw InputError(fmt::format("{}: belongs to the run; choose another output", output.string()));
+  const fs::path checkpoints = names.checkpoints().path();
+  fs::path above;
+  for (const fs::path& step : path) {
+    if (step == checkpoints && RunFolder(above).holds_run()) return true;
+    above /= step;
+  }
+  return false;
+}
+
+bool is_table_of_sweep(const fs::path& path) {
+  if (path.filename() != kSweepTable) return false;
+  std::error_code ignored;
+  return std::ranges::any_of(fs::directory_iterator(fs::absolute(path).parent_path(), ignored),
+                             [](const fs::path& beside) { return RunFolder(beside).holds_run(); });
 }
 
 }  // namespace lyre

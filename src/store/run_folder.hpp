@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -22,6 +23,9 @@ class RunFolder {
   [[nodiscard]] std::filesystem::path topics() const { return path_ / "topics.tsv"; }
   [[nodiscard]] std::filesystem::path document_topics() const { return path_ / "doc-topics.tsv"; }
   [[nodiscard]] std::filesystem::path document_metadata() const { return path_ / "doc-metadata.tsv"; }
+  /// The user's own, which Lyre only reads.
+  [[nodiscard]] std::filesystem::path topic_names() const { return path_ / "topic-names.tsv"; }
+  [[nodiscard]] std::filesystem::path lock() const { return path_ / ".lyre-lock"; }
   [[nodiscard]] CheckpointFolder checkpoints() const { return CheckpointFolder(path_ / "checkpoint"); }
 
   /// What the end of training writes.
@@ -35,11 +39,19 @@ class RunFolder {
 
   /// Throws an InputError unless this is a folder that training has written to.
   void require_run() const;
-  /// Throws an InputError if writing to `output` would replace one of the run's own files.
-  void refuse_own_file(const std::filesystem::path& output) const;
+  /// Whether training has surely written here. A config, a model or a table alone may be anybody's.
+  [[nodiscard]] bool holds_run() const;
 
  private:
   std::filesystem::path path_;
 };
+
+/// Whether this is one of the files that make up a run, or has the name of one that the run has yet to
+/// write. Links are not followed.
+bool is_part_of_run(const std::filesystem::path& path);
+
+/// What a sweep writes beside its runs' folders.
+inline constexpr std::string_view kSweepTable = "sweep.tsv";
+bool is_table_of_sweep(const std::filesystem::path& path);
 
 }  // namespace lyre

@@ -98,6 +98,6 @@ def test_import_keeps_what_is_there_and_reports_a_full_disk(lyre, tmp_path):
     (tmp_path / "old").write_text("mine")
     command = ["import", "corpus.path=posts.csv", EVERY_WORD, "--output"]
     assert "exists" in lyre(*command, "old", status=2).stderr
-    assert "the corpus itself" in lyre(*command, "posts.csv", "--overwrite", status=2).stderr
+    assert "is an input" in lyre(*command, "posts.csv", "--overwrite", status=2).stderr
     assert (tmp_path / "old").read_text() == "mine"
     assert lyre(*command, "/dev/full", ranks=3, status=1).stderr.count("No space left") == 1

@@ -119,6 +119,8 @@ def test_what_cannot_be_loaded_or_saved_is_named(tmp_path, articles):
         lyre.load(tmp_path / "cut.lyre")
     with pytest.raises(FileNotFoundError, match="absent/model.lyre"):
         lyre.load(articles / "run").save(tmp_path / "absent/model.lyre")
+    with pytest.raises(lyre.InputError, match="belongs to the run"):
+        lyre.load(articles / "run").save(articles / "run/model.lyre")
 
 
 def test_the_manuals_examples_run(script, articles, tmp_path):

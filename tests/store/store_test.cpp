@@ -120,6 +120,22 @@ TEST_CASE("a file that is not committed leaves the old one") {
   CHECK(std::distance(std::filesystem::directory_iterator(scratch.folder()), {}) == 1);
 }
 
+TEST_CASE("two writers of one name do not mix, and the later one stays") {
+  Scratch scratch;
+  const std::filesystem::path path = scratch.folder() / std::string(250, 'n');
+  OutputFile first(path);
+  first.write("the first, ");
+  OutputFile second(path, OutputFile::Writers::kShared);
+  CHECK(name_is_taken(second.partial_path()));
+  second.write("second");
+  first.write("whole");
+  first.commit();
+  CHECK(read_whole_file(path) == "the first, whole");
+  second.commit();
+  CHECK(read_whole_file(path) == "second");
+  CHECK(std::distance(std::filesystem::directory_iterator(scratch.folder()), {}) == 1);
+}
+
 TEST_CASE("an archive holds its fields and nothing of Boost's") {
   std::string archive;
   encode_record(RunIdentity{{"k", "vw"}}, archive);

@@ -224,6 +224,7 @@ Source open_source(const CorpusOptions& options, int ranks, const Preparation* r
         fmt::format("Read {}{}", counted(source.files.size(), "file"),
                     list.hidden == 0 ? "" : ", and passed over " + counted(list.hidden, "hidden one")));
   }
+  if (list.from_training != 0) source.notes.emplace_back("Passed over the runs of Lyre among these files");
   return source;
 }
 

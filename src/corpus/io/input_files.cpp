@@ -8,6 +8,7 @@
 
 #include "corpus/io/encoding.hpp"
 #include "lyre/error.hpp"
+#include "store/run_folder.hpp"
 
 namespace lyre::corpus {
 namespace {
@@ -19,6 +20,11 @@ bool is_hidden(const fs::path& path) {
   const std::string name = path.filename().string();
   return name.starts_with('.') || name == "_SUCCESS" || name == "__MACOSX" || name == "Thumbs.db" ||
          name == "desktop.ini";
+}
+
+/// A run may lie in its corpus's folder.
+bool is_from_training(const fs::path& path, bool is_folder) {
+  return is_part_of_run(path) || (is_folder ? RunFolder(path).holds_run() : is_table_of_sweep(path));
 }
 
 void add_file(const fs::path& path, const fs::path& root, FileList& list) {
@@ -36,6 +42,9 @@ void add_folder(const fs::path& folder, const fs::path& root, FileList& list) {
     if (is_hidden(entry->path())) {
       entry.disable_recursion_pending();
       ++list.hidden;
+    } else if (is_from_training(entry->path(), entry->is_directory())) {
+      entry.disable_recursion_pending();
+      ++list.from_training;
     } else if (!entry->is_directory()) {
       add_file(entry->path(), root, list);
     }
@@ -58,7 +67,13 @@ void add_matches(const fs::path& pattern, FileList& list) {
   if (glob(escaped.c_str(), GLOB_NOSORT | GLOB_BRACE, nullptr, &matches) != 0) return;
   for (std::size_t index = 0; index < matches.gl_pathc; ++index) {
     const fs::path path = matches.gl_pathv[index];
-    fs::is_directory(path) ? add_folder(path, root, list) : add_file(path, root, list);
+    if (path.filename() == pattern.filename() && !fs::is_directory(path)) {
+      add_file(path, root, list);  // Named outright, it may be a run's.
+    } else if (is_from_training(path, fs::is_directory(path))) {
+      ++list.from_training;
+    } else {
+      fs::is_directory(path) ? add_folder(path, root, list) : add_file(path, root, list);
+    }
   }
 }
 

@@ -17,7 +17,8 @@ struct FileList {
   std::vector<InputFile> files;  ///< At least one, by name.
   bool is_collection = false;    ///< From a folder or a glob.
   bool is_pipe = false;
-  std::uint64_t hidden = 0;  ///< Files and folders that were passed over.
+  std::uint64_t hidden = 0;         ///< Files and folders that were passed over.
+  std::uint64_t from_training = 0;  ///< Likewise runs, and their files.
 };
 
 /// The files that a path stands for. A folder includes those below it.
