@@ -126,29 +126,44 @@ void fill_weights(const TopicModel& model, const OutputTable& table) {
   }
 }
 
+/// Passes text to a method of `listener`.
+auto relay_to(nb::handle listener, const char* method) {
+  return [=](std::string_view text) {
+    const nb::gil_scoped_acquire locked;
+    listener.attr(method)(nb::bytes(text.data(), text.size()).attr("decode")("utf-8", "replace"));
+  };
+}
+
 std::pair<TopicModel, bool> train_for_python(const PythonDocuments& documents, TrainSettings settings,
                                              bool distributed, bool overwrite, nb::handle listener) {
-  const auto relay = [listener](const char* method) {
-    return [=](std::string_view line) {
-      const nb::gil_scoped_acquire locked;
-      listener.attr(method)(nb::bytes(line.data(), line.size()).attr("decode")("utf-8", "replace"));
-    };
-  };
+  Screen screen{.write = relay_to(listener, "write"), .columns = nullptr};
+  if (const auto columns = nb::cast<std::size_t>(listener.attr("columns")); columns > 0) {
+    screen.columns = [columns] { return columns; };
+  }
+  Progress progress(std::move(screen));
   // Running Python code also runs its signal handlers, and so raises KeyboardInterrupt.
   const auto on_step = [listener](const TrainStep& step) {
     const nb::gil_scoped_acquire locked;
-    listener.attr("step")(step.iteration, step.last_iteration, step.train_seconds, step.loglik_per_token,
-                          step.perplexity);
+    listener.attr("step")(step.iteration, step.train_seconds, step.loglik_per_token, step.perplexity);
   };
-  const nb::gil_scoped_release unlocked;
-  const Communicator alone = Communicator::alone();
-  EmbeddedResult result = train_embedded(
-      distributed ? launched_job() : alone,
-      {.documents = documents.held,
-       .settings = std::move(settings),
-       .callbacks = {.on_step = on_step, .on_note = relay("note"), .on_warning = relay("warn")},
-       .overwrite = overwrite});
-  return {std::move(result.model), result.used_gpu};
+  EmbeddedJob job{.documents = documents.held,
+                  .settings = std::move(settings),
+                  .callbacks = {.on_step = on_step, .on_warning = relay_to(listener, "warn")},
+                  .overwrite = overwrite,
+                  .progress = nb::cast<bool>(listener.attr("shows_steps")) ? &progress : nullptr};
+  if (nb::cast<bool>(listener.attr("shows_notes"))) {
+    job.callbacks.on_note = [&](std::string_view line) { progress.note(line); };
+  }
+  try {
+    const nb::gil_scoped_release unlocked;
+    const Communicator alone = Communicator::alone();
+    EmbeddedResult result = train_embedded(distributed ? launched_job() : alone, job);
+    progress.keep_bar();
+    return {std::move(result.model), result.used_gpu};
+  } catch (...) {
+    progress.keep_bar();  // Python's stream may throw, which the destructor must not.
+    throw;
+  }
 }
 
 /// The cells of the table that `lyre search` prints, header first.

@@ -18,8 +18,8 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from lyre import _documents, _job, _native, _settings
 from lyre._documents import Vocabulary
+from lyre._listener import Listener
 from lyre._native import Documents, InputError
-from lyre._progress import Listener
 
 Self = TypeVar("Self", bound="TopicEstimator")
 
@@ -177,8 +177,6 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             return _native.train(documents, settings, job.size > 1, bool(overwrite), listener)
         except InputError as error:
             raise InputError(_settings.in_python_terms(str(error), self._PARAMETERS)) from None
-        finally:
-            listener.end_line()
 
     def _config(self, output: str | os.PathLike[str] | None) -> tuple[dict[str, str], bool]:
         """The settings, and whether their seed was drawn at random."""

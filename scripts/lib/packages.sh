@@ -17,6 +17,7 @@ BUILD_PACKAGES=(
   "libeigen3-dev header:eigen3/Eigen/Core header:Eigen/Core"
   "libicu-dev header:unicode/ubrk.h"
   "nlohmann-json3-dev header:nlohmann/json.hpp"
+  "libarchive-dev header:archive.h"
   "zlib1g-dev header:zlib.h"
   "libzstd-dev header:zstd.h"
   "catch2 header:catch2/catch.hpp header:catch2/catch_all.hpp"

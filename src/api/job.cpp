@@ -25,11 +25,14 @@ constexpr auto kKeysOfFiles = std::to_array<std::string_view>(
 /// Keeps what a callback throws until the ranks have stopped together.
 class GuardedCallbacks {
  public:
-  explicit GuardedCallbacks(const TrainCallbacks& callbacks)
-      : listener_{.note = [&](std::string_view line) { call(callbacks.on_note, line); },
-                  .warn = [&](std::string_view line) { call(callbacks.on_warning, line); },
-                  .update = [&](const IterationReport& report,
-                                std::uint64_t total) { call(callbacks.on_step, step_of(report, total)); }} {}
+  explicit GuardedCallbacks(const EmbeddedJob& job)
+      : listener_{.note = [&](std::string_view line) { call(job.callbacks.on_note, line); },
+                  .warn = [&](std::string_view line) { call(job.callbacks.on_warning, line); },
+                  .update =
+                      [&](const IterationReport& report, std::uint64_t total) {
+                        call(job.callbacks.on_step, step_of(report, total));
+                        if (job.progress != nullptr) guard([&] { job.progress->update(report, total); });
+                      }} {}
 
   [[nodiscard]] const Callbacks& listener() const { return listener_; }
   [[nodiscard]] const std::exception_ptr& thrown() const { return thrown_; }
@@ -45,8 +48,12 @@ class GuardedCallbacks {
   }
 
   void call(const auto& callback, const auto& argument) {
+    if (callback) guard([&] { callback(argument); });
+  }
+
+  void guard(const std::function<void()>& action) {
     try {
-      if (callback && !thrown_) callback(argument);
+      if (!thrown_) action();
     } catch (...) {
       thrown_ = std::current_exception();
     }
@@ -199,7 +206,7 @@ EmbeddedResult train_together(Communicator& world, const EmbeddedJob& job,
 EmbeddedResult train_embedded(const Communicator& ranks, const EmbeddedJob& job) {
   // A communicator remembers a failure and a timeout, so each job has its own.
   Communicator world = ranks.size() > 1 ? Communicator::world() : Communicator::alone();
-  GuardedCallbacks callbacks(job.callbacks);
+  GuardedCallbacks callbacks(job);
   try {
     return train_together(world, job, callbacks);
   } catch (const std::exception& error) {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 namespace lyre {
 namespace {
@@ -38,8 +39,14 @@ std::string spoken_rate(double tokens_per_second) {
 
 }  // namespace
 
+Screen Screen::standard_error() {
+  return {.write = put_on_error_stream, .columns = error_stream_is_terminal() ? terminal_columns : nullptr};
+}
+
 Progress::Progress(bool speaks, const Callbacks* listener)
-    : speaks_(speaks), listener_(listener), on_terminal_(error_stream_is_terminal()) {}
+    : speaks_(speaks), listener_(listener), screen_(Screen::standard_error()) {}
+
+Progress::Progress(Screen screen) : speaks_(true), listener_(nullptr), screen_(std::move(screen)) {}
 
 void Progress::warn(std::string_view line) {
   if (listener_ == nullptr) {
@@ -52,8 +59,9 @@ void Progress::warn(std::string_view line) {
 void Progress::note(std::string_view line) {
   if (speaks_ && listener_ != nullptr) listener_->note(line);
   if (!speaks_ || listener_ != nullptr) return;
-  put_on_error_stream(fmt::format("{}{}\n", bar_is_drawn_ ? "\r\x1b[K" : "", line));
-  bar_is_drawn_ = false;
+  // Blanks, since a notebook knows no code that clears a line.
+  const std::size_t covered = std::exchange(drawn_, 0);
+  screen_.write(covered > 0 ? fmt::format("\r{:{}}\r{}\n", "", covered, line) : fmt::format("{}\n", line));
 }
 
 void Progress::begin(std::uint64_t done) {
@@ -71,6 +79,12 @@ void Progress::update(const IterationReport& report, std::uint64_t total) {
   total_ = total;
   if (listener_ != nullptr) listener_->update(report, total_);
   if (!speaks_ || listener_ != nullptr) return;
+  if (first_ == 0) {
+    begin(report.iteration - 1);
+    last_update_ -=
+        std::chrono::round<Clock::duration>(std::chrono::duration<double>(report.compute_seconds));
+  }
+  const bool redraws = screen_.columns != nullptr;
   const Clock::time_point now = Clock::now();
   const auto seconds_since = [now](Clock::time_point then) {
     return std::chrono::duration<double>(now - then).count();
@@ -83,19 +97,19 @@ void Progress::update(const IterationReport& report, std::uint64_t total) {
 
   const bool last = report.iteration == total_;
   const double line_gap = report.likelihood ? kFewestSecondsBetweenLines : kMostSecondsBetweenLines;
-  const double gap = on_terminal_ ? kSecondsBetweenBars : line_gap;
+  const double gap = redraws ? kSecondsBetweenBars : line_gap;
   if (!last && report.iteration != first_ && seconds_since(last_shown_) < gap) return;
   last_shown_ = now;
 
   std::string figures =
       fmt::format("{}/{}  {}", report.iteration, total_, spoken_rate(report.tokens_per_second));
-  if (on_terminal_ ? likelihood_.has_value() : report.likelihood.has_value()) {
+  if (redraws ? likelihood_.has_value() : report.likelihood.has_value()) {
     figures += fmt::format("  loglik/token {:.4f}", *likelihood_);
     if (perplexity_) figures += fmt::format("  perplexity {:.1f}", *perplexity_);
   }
   const double seconds_left = seconds_for_iteration_ * static_cast<double>(total_ - report.iteration);
   if (!last) figures += fmt::format("  {} left", spoken_duration(seconds_left));
-  if (on_terminal_) {
+  if (redraws) {
     draw_bar(report.iteration, figures);
   } else {
     note("iteration " + figures);
@@ -107,17 +121,16 @@ void Progress::draw_bar(std::uint64_t iteration, const std::string& figures) {
   const std::size_t room_for_figures = perplexity_ ? 88 : 68;
   constexpr std::size_t kWidestBar = 40;
   // A line that reaches the edge wraps, and then cannot be drawn over.
-  const std::size_t columns = terminal_columns() - 1;
+  const std::size_t columns = screen_.columns() - 1;
   const std::size_t width = std::min(columns - std::min(columns, room_for_figures), kWidestBar);
   const std::string filled(width * iteration / total_, '#');
   const std::string line = width == 0 ? figures : fmt::format("[{:.<{}}] {}", filled, width, figures);
-  put_on_error_stream(fmt::format("\r{}\x1b[K", line.substr(0, columns)));
-  bar_is_drawn_ = true;
+  const std::size_t covered = std::exchange(drawn_, std::min(line.size(), columns));
+  screen_.write(fmt::format("\r{:{}}", line.substr(0, columns), std::clamp(covered, drawn_, columns)));
 }
 
 void Progress::keep_bar() {
-  if (bar_is_drawn_) put_on_error_stream("\n");
-  bar_is_drawn_ = false;
+  if (std::exchange(drawn_, 0) > 0) screen_.write("\n");
 }
 
 }  // namespace lyre

@@ -1,125 +1,106 @@
-// The layouts are those of PKWARE's APPNOTE.TXT (4.3 and 4.5.3) and of numpy.lib.format, version 1.0.
-
 #include "store/npz_file.hpp"
 
+#include <archive.h>
+#include <archive_entry.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <zlib.h>
+#include <unicode/unistr.h>
 
 #include <algorithm>
-#include <bit>
+#include <new>
+
+#include "lyre/error.hpp"
 
 namespace lyre {
 namespace {
 
-using Short = std::uint16_t;
-using Long = std::uint32_t;
-using Wide = std::uint64_t;
-
-constexpr Short kZip64Version = 45;
-constexpr Short kSizesFollowData = 1U << 3U;
-constexpr Short kFirstDayOf1980 = 0x21;
-constexpr Short kZip64Field = 1;
-constexpr Long kSeeZip64 = UINT32_MAX;
-
-template <typename... Numbers>
-std::string zip_fields(Numbers... numbers) {
-  std::string bytes;
-  (bytes.append(reinterpret_cast<const char*>(&numbers), sizeof(numbers)), ...);
-  return bytes;
+/// As numpy.lib.format describes version 1.0.
+std::string npy_header(const std::string& type, const std::vector<std::uint64_t>& shape) {
+  constexpr std::string_view kMagicAndVersion("\x93NUMPY\1\0", 8);
+  constexpr std::size_t kAlignment = 64;
+  std::string text =
+      fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({},)}}", type, fmt::join(shape, ", "));
+  text.append(kAlignment - ((kMagicAndVersion.size() + sizeof(std::uint16_t) + text.size()) % kAlignment),
+              ' ');
+  text.back() = '\n';
+  return std::string(kMagicAndVersion) + static_cast<char>(text.size() % 256) +
+         static_cast<char>(text.size() / 256) + text;
 }
 
-/// What a member's local header and its entry in the directory have in common.
-std::string zip_description(const std::string& name, Long checksum, Short extra_bytes) {
-  return zip_fields(kZip64Version, kSizesFollowData, Short{0}, Short{0}, kFirstDayOf1980, checksum, kSeeZip64,
-                    kSeeZip64, static_cast<Short>(name.size()), extra_bytes);
-}
-
-/// The readers of corpora leave only well-formed UTF-8.
-std::vector<char32_t> code_points(std::string_view text) {
-  std::vector<char32_t> points;
-  for (const char character : text) {
-    const auto byte = static_cast<unsigned char>(character);
-    const int ones = std::countl_one(byte);
-    if (ones == 1 && !points.empty()) {
-      points.back() = points.back() << 6U | (byte & 0x3fU);
-    } else {
-      points.push_back(byte & (0x7fU >> static_cast<unsigned>(ones)));
-    }
-  }
-  return points;
+icu::UnicodeString unicode_of(std::string_view text) {
+  return icu::UnicodeString::fromUTF8({text.data(), static_cast<std::int32_t>(text.size())});
 }
 
 }  // namespace
 
-void NpzWriter::emit(std::string_view bytes) {
-  constexpr std::size_t kBytesInPiece = std::size_t{1} << 20U;
-  position_ += bytes.size();
-  buffer_ += bytes;
-  if (buffer_.size() < kBytesInPiece) return;
-  file_.write(buffer_);
-  buffer_.clear();
+NpzWriter::NpzWriter(const std::filesystem::path& path)
+    : file_(path), zip_(archive_write_new(), archive_write_free) {
+  if (!zip_) throw std::bad_alloc();
+  const auto write = [](archive*, void* client, const void* bytes, std::size_t size) -> la_ssize_t {
+    auto& self = *static_cast<NpzWriter*>(client);
+    try {
+      self.file_.write({static_cast<const char*>(bytes), size});
+      return static_cast<la_ssize_t>(size);
+    } catch (...) {
+      self.write_failure_ = std::current_exception();
+      return -1;
+    }
+  };
+  constexpr int kBytesInPiece = 1 << 20;
+  check(archive_write_set_format_zip(zip_.get()) == ARCHIVE_OK &&
+        archive_write_set_options(zip_.get(), "zip:compression=store,zip:zip64") == ARCHIVE_OK &&
+        archive_write_set_bytes_per_block(zip_.get(), kBytesInPiece) == ARCHIVE_OK &&
+        archive_write_set_bytes_in_last_block(zip_.get(), 1) == ARCHIVE_OK &&
+        archive_write_open(zip_.get(), this, nullptr, write, nullptr) == ARCHIVE_OK);
+}
+
+// Or else an archive that was cut short would be given a proper end.
+NpzWriter::~NpzWriter() { archive_write_fail(zip_.get()); }
+
+void NpzWriter::check(bool succeeded) const {
+  if (write_failure_) std::rethrow_exception(write_failure_);
+  if (succeeded) return;
+  const char* const cause = archive_error_string(zip_.get());
+  throw Error(
+      fmt::format("cannot write the .npz file: {}", cause != nullptr ? cause : "an array is too long"));
 }
 
 void NpzWriter::put(std::string_view bytes) {
-  if (bytes.empty()) return;
-  Member& member = members_.back();
-  member.checksum = crc32_z(member.checksum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-  member.bytes += bytes.size();
-  emit(bytes);
-}
-
-void NpzWriter::end_member() {
-  if (members_.empty()) return;
-  const Member& member = members_.back();
-  emit(zip_fields(Long{0x08074b50}, member.checksum, member.bytes, member.bytes));
+  // libarchive takes under 2 GiB at a time.
+  while (!bytes.empty()) {
+    const la_ssize_t written = archive_write_data(zip_.get(), bytes.data(), bytes.size());
+    check(written > 0);
+    bytes.remove_prefix(written);
+  }
 }
 
 void NpzWriter::begin(const std::string& name, const std::string& type,
                       const std::vector<std::uint64_t>& shape) {
-  end_member();
-  const Member& member = members_.emplace_back(Member{.name = name + ".npy", .offset = position_});
-  emit(zip_fields(Long{0x04034b50}) + zip_description(member.name, 0, 20) + member.name +
-       zip_fields(kZip64Field, Short{16}, Wide{0}, Wide{0}));
-
-  constexpr std::string_view kMagicAndVersion("\x93NUMPY\1\0", 8);
-  constexpr std::size_t kAlignment = 64;
-  std::string header =
-      fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({},)}}", type, fmt::join(shape, ", "));
-  header.append(kAlignment - ((kMagicAndVersion.size() + sizeof(Short) + header.size()) % kAlignment), ' ');
-  header.back() = '\n';
-  put(std::string(kMagicAndVersion) + zip_fields(static_cast<Short>(header.size())) + header);
+  const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
+                                                                       archive_entry_free);
+  if (!entry) throw std::bad_alloc();
+  archive_entry_set_pathname(entry.get(), (name + ".npy").c_str());
+  archive_entry_set_mode(entry.get(), AE_IFREG | 0644);
+  check(archive_write_header(zip_.get(), entry.get()) == ARCHIVE_OK);
+  put(npy_header(type, shape));
 }
 
 void NpzWriter::add_strings(const std::string& name, const StringTable& strings) {
-  std::size_t width = 1;
-  for (std::size_t at = 0; at < strings.size(); ++at)
-    width = std::max(width, code_points(strings[at]).size());
+  std::int32_t width = 1;
+  for (std::size_t at = 0; at < strings.size(); ++at) {
+    width = std::max(width, unicode_of(strings[at]).countChar32());
+  }
   begin(name, fmt::format("<U{}", width), {strings.size()});
   for (std::size_t at = 0; at < strings.size(); ++at) {
-    std::vector<char32_t> points = code_points(strings[at]);
-    points.resize(width);
+    std::vector<UChar32> points(width);
+    UErrorCode status = U_ZERO_ERROR;
+    unicode_of(strings[at]).toUTF32(points.data(), width, status);
     append(points);
   }
 }
 
 void NpzWriter::commit() {
-  end_member();
-  const Wide directory = position_;
-  for (const Member& member : members_) {
-    emit(zip_fields(Long{0x02014b50}, kZip64Version) + zip_description(member.name, member.checksum, 28) +
-         zip_fields(Short{0}, Short{0}, Short{0}, Long{0}, kSeeZip64) + member.name +
-         zip_fields(kZip64Field, Short{24}, member.bytes, member.bytes, member.offset));
-  }
-  const Wide end = position_;
-  const Wide count = members_.size();
-  emit(zip_fields(Long{0x06064b50}, Wide{44}, kZip64Version, kZip64Version, Long{0}, Long{0}, count, count,
-                  end - directory, directory));
-  emit(zip_fields(Long{0x07064b50}, Long{0}, end, Long{1}));
-  emit(zip_fields(Long{0x06054b50}, Short{0}, Short{0}, static_cast<Short>(count), static_cast<Short>(count),
-                  static_cast<Long>(end - directory), static_cast<Long>(std::min<Wide>(directory, kSeeZip64)),
-                  Short{0}));
-  file_.write(buffer_);
+  check(archive_write_close(zip_.get()) == ARCHIVE_OK);
   file_.commit();
 }
 

@@ -1,13 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <filesystem>
-#include <span>
+#include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/string_table.hpp"
 #include "store/file.hpp"
+
+struct archive;
 
 namespace lyre {
 
@@ -15,7 +19,12 @@ namespace lyre {
 /// need never be in memory and the output may be a pipe.
 class NpzWriter {
  public:
-  explicit NpzWriter(const std::filesystem::path& path) : file_(path) {}
+  explicit NpzWriter(const std::filesystem::path& path);
+  NpzWriter(const NpzWriter&) = delete;
+  NpzWriter& operator=(const NpzWriter&) = delete;
+  NpzWriter(NpzWriter&&) = delete;
+  NpzWriter& operator=(NpzWriter&&) = delete;
+  ~NpzWriter();
 
   /// `type` is as NumPy spells it. The values follow by append(), in row-major order.
   void begin(const std::string& name, const std::string& type, const std::vector<std::uint64_t>& shape);
@@ -28,21 +37,13 @@ class NpzWriter {
   void commit();
 
  private:
-  struct Member {
-    std::string name;
-    std::uint64_t offset = 0;
-    std::uint64_t bytes = 0;
-    std::uint32_t checksum = 0;
-  };
-
   void put(std::string_view bytes);
-  void end_member();
-  void emit(std::string_view bytes);
+  void check(bool succeeded) const;
 
   TextFile file_;
-  std::string buffer_;
-  std::uint64_t position_ = 0;
-  std::vector<Member> members_;
+  /// What the file threw, which cannot pass through libarchive.
+  std::exception_ptr write_failure_;
+  std::unique_ptr<archive, int (*)(archive*)> zip_;
 };
 
 }  // namespace lyre

@@ -1,24 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdlib>
-#include <iostream>
 #include <vector>
 
 #include "../cpu/test_chain.hpp"
 #include "cuda/cuda_kernel.hpp"
+#include "support/gpu.hpp"
 
 namespace lyre::test {
-
-/// Cases tagged [.gpu] run only when asked for, and end the program with CTest's code for "skipped" if there
-/// is no GPU.
-inline void require_gpu() {
-  constexpr int kSkipped = 77;
-  if (const GpuSurvey survey = survey_gpus(); survey.gpus.empty()) {
-    std::cout << "skipped: " << survey.why_none << '\n' << std::flush;
-    std::_Exit(kSkipped);
-  }
-}
 
 /// Lengths and word frequencies are skewed, and every tenth document is empty.
 inline Shard skewed_shard(std::size_t documents, std::size_t longest, std::size_t words) {

@@ -12,7 +12,9 @@ from tests.cli.conftest import ROOT, Lyre, articles, data, program, sample
 __all__ = ["articles", "data", "program", "sample"]
 
 BUILT = Path(os.environ.get("LYRE", ROOT / "build" / "lyre")).resolve().parent / "python"
-if any(BUILT.glob("lyre/_native*.so")):
+CACHE = BUILT.parent / "CMakeCache.txt"
+IS_LEFT_OUT = CACHE.is_file() and "LYRE_PYTHON:BOOL=OFF" in CACHE.read_text()
+if BUILT.is_dir():
     sys.path.insert(0, str(BUILT))
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(BUILT), os.environ.get("PYTHONPATH")]))
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
@@ -22,6 +24,16 @@ THEMES = [
     ["saw", "drill", "chisel", "hammer", "wrench", "pliers"],
     ["oboe", "flute", "cello", "viola", "tuba", "harp"],
 ]
+
+
+class LeftOut(pytest.Module):
+    def collect(self):
+        pytest.skip("this build has LYRE_PYTHON=OFF")
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    """In any other build, a package that does not import is a failure."""
+    return LeftOut.from_parent(parent, path=module_path) if IS_LEFT_OUT else None
 
 
 @pytest.fixture

@@ -15,9 +15,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+import lyre
 from tests.python.conftest import THEMES
-
-lyre = pytest.importorskip("lyre", reason="the Python package is not in this build")
 
 
 def small(**parameters):

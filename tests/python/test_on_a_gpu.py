@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 
+import lyre
 from tests.python.conftest import THEMES
-
-lyre = pytest.importorskip("lyre", reason="the Python package is not in this build")
 
 
 @pytest.mark.parametrize("kind", [lyre.LDA, lyre.PLSI])

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import signal
 import tempfile
 import threading
@@ -9,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-lyre = pytest.importorskip("lyre", reason="the Python package is not in this build")
+import lyre
 
 PREAMBLE = """
 import numpy as np
@@ -70,10 +71,10 @@ def test_progress_is_shown_to_a_terminal_or_on_request(themed, capfd, monkeypatc
     assert capfd.readouterr() == ("", "")
     model.set_params(verbose=True).fit(themed[0])
     said = capfd.readouterr().err
-    assert "read 90 documents" in said and "iteration 10/10  loglik/token" in said
+    assert "read 90 documents" in said and re.search(r"iteration 10/10 .* loglik/token", said)
     monkeypatch.setattr("sys.stderr", terminal := Terminal())
     model.set_params(verbose="auto").fit(themed[0])
-    assert terminal.getvalue().split("\r")[-1].startswith("[####################] 10/10")
+    assert re.fullmatch(r"\[#+\] 10/10 .*\n", terminal.getvalue().split("\r")[-1])
 
 
 def test_one_process_loads_no_mpi_and_may_fork_after_using_threads(script):

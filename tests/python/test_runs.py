@@ -8,9 +8,8 @@ import re
 import numpy as np
 import pytest
 
+import lyre
 from tests.cli.conftest import ROOT
-
-lyre = pytest.importorskip("lyre", reason="the Python package is not in this build")
 
 
 def column(path, name="text"):

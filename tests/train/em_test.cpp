@@ -9,6 +9,7 @@
 #include "lyre/error.hpp"
 #include "models/plsi/em_start.hpp"
 #include "support/catch.hpp"
+#include "support/gpu.hpp"
 #include "support/job.hpp"
 
 using namespace lyre;
@@ -164,8 +165,8 @@ TEST_CASE("under every schedule, EM is the reference's", "[ranks]") {
                           schedule_variants(DeviceChoice::kCpu));
 }
 
-TEST_CASE("under every schedule, a GPU's EM is the reference's", "[ranks][gpu_em]") {
-  if (!gpus_or_skip(job())) return;
+TEST_CASE("under every schedule, a GPU's EM is the reference's", "[.gpu][gpu_em]") {
+  require_gpu();
   const SmallCorpus corpus(job(), ragged_documents(400, 60), 60);
   check_against_reference(corpus, 5, schedule_variants(DeviceChoice::kCuda));
   check_against_reference(corpus, 40, {schedule_variants(DeviceChoice::kCuda).front()}, 0.8);

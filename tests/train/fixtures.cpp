@@ -93,13 +93,6 @@ std::string describe(const TrainOptions& options) {
   return fmt::format("{}, {} rounds, {} slices", options.schedule, options.rounds, options.slices);
 }
 
-bool gpus_or_skip(Communicator& world) {
-  const GpuSurvey survey = survey_gpus();
-  if (world.allreduced<std::int64_t>(survey.gpus.empty() ? 1 : 0) == 0) return true;
-  if (world.is_root()) WARN("skipped: no GPU: " + survey.why_none);
-  return false;
-}
-
 Assignments gather_assignments(Communicator& world, const Assignments& own) {
   Assignments all;
   for (const Bytes& bytes : world.allgather(to_bytes<Topic>(own))) {

@@ -36,9 +36,6 @@ Documents ragged_documents(std::size_t documents, std::size_t vocabulary_size);
 std::vector<TrainOptions> schedule_variants(DeviceChoice device);
 std::string describe(const TrainOptions& options);
 
-/// Whether every rank has a GPU. Says that the case is skipped if not.
-bool gpus_or_skip(Communicator& world);
-
 /// Of the whole corpus. Collective.
 Assignments gather_assignments(Communicator& world, const Assignments& own);
 

@@ -159,11 +159,7 @@ TEST_CASE("the recount catches one lost difference", "[ranks]") {
   }
 }
 
-TEST_CASE("rtt holds one part of the rows, and lgs only those it needs", "[ranks]") {
-  if (job().size() == 1) {
-    WARN("skipped: it needs two ranks");
-    return;
-  }
+TEST_CASE("rtt holds one part of the rows, and lgs only those it needs", "[.peers]") {
   const SmallCorpus corpus(job(), ragged_documents(60, 300), 300);
   TrainOptions options;
   options.slices = 1;

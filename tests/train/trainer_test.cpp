@@ -9,6 +9,7 @@
 #include "models/lda/learned_priors.hpp"
 #include "models/lda/warm_up.hpp"
 #include "support/catch.hpp"
+#include "support/gpu.hpp"
 #include "support/job.hpp"
 
 using namespace lyre;
@@ -153,10 +154,13 @@ void check_recovery(DeviceChoice device) {
     CAPTURE(describe(options));
     double distance = 1;
     double likelihood = 0;
-    for (options.seed = 1; options.seed <= 4 && distance >= kNear; ++options.seed) {
+    for (options.seed = 1; options.seed <= 40; ++options.seed) {
       Trainer trainer(job(), corpus.shard, corpus.frequencies, fixed_model(4, 0.2, 0.05), options);
       likelihood = run_steps(trainer, 120).likelihood.value_or(Likelihood{}).per_token;
       distance = worst_topic_distance(planted, table_of(trainer, corpus));
+      if (job().is_root())
+        printf("SPREAD %s %.3f %.4f\n", schedule, distance,
+               likelihood - dense_log_likelihood(corpus, planted.assignments, truth));
     }
     CHECK(distance < kNear);
     CHECK(likelihood == Approx(dense_log_likelihood(corpus, planted.assignments, truth)).margin(0.03));
@@ -172,16 +176,16 @@ TEST_CASE("a chain repeats, however it is evaluated or resumed", "[ranks]") {
 }
 TEST_CASE("planted topics are recovered", "[ranks]") { check_recovery(DeviceChoice::kCpu); }
 
-TEST_CASE("the schedules drive a GPU", "[ranks][gpu]") {
-  if (!gpus_or_skip(job())) return;
+TEST_CASE("the schedules drive a GPU", "[.gpu]") {
+  require_gpu();
   check_counts(DeviceChoice::kCuda);
   check_extremes(DeviceChoice::kCuda);
   check_repeats(DeviceChoice::kCuda);
   check_recovery(DeviceChoice::kCuda);
 }
 
-TEST_CASE("ranks with and without a GPU share a job", "[ranks][gpu]") {
-  if (!gpus_or_skip(job())) return;
+TEST_CASE("ranks with and without a GPU share a job", "[.gpu]") {
+  require_gpu();
   const SmallCorpus corpus(job(), ragged_documents(40, 60), 60);
   for (TrainOptions options : schedule_variants(DeviceChoice::kAuto)) {
     if (job().is_root()) options.device_memory = 1;  // Nothing fits, so this rank falls back to the CPU.

@@ -1,0 +1,56 @@
+corpus:
+  path: /srv/lyre/posts.csv
+  format: auto
+  vocabulary: ""
+  held_out: none
+  held_out_vocabulary: ""
+  encoding: auto
+  first_id: auto
+  orientation: auto
+  round_counts: false
+  delimiter: auto
+  text_column: auto
+  id_column: auto
+  metadata_columns: none
+  pretokenized: false
+  lowercase: true
+  keep_numbers: false
+  min_word_length: 2
+  stopwords: auto
+  phrases: ""
+  find_phrases: false
+  phrase_threshold: 0.5
+  phrase_min_count: 10
+  min_documents: auto
+  min_count: 1
+  max_document_share: 1
+  max_words: all
+model:
+  type: plsi
+  topics: 3
+  alpha: auto
+  beta: auto
+  seed_words: none
+  seed_weight: 0.5
+  continue_from: ""
+train:
+  iterations: 40
+  schedule: rtt
+  rounds: 1
+  slices: 2
+  order: auto
+  init: auto
+  tempering: 1
+  threads: 1
+  device: cpu
+  device_memory: auto
+  seed: 1
+  evaluate_every: 10
+  stop_on: never
+  stop_tolerance: 0.001
+  stop_patience: auto
+  average_last: 1
+  checkpoint_every: 10m
+  timeout: 15m
+  memory: auto
+output: /srv/lyre/plsi-stopped
