@@ -36,6 +36,11 @@ class GibbsSteps {
   [[nodiscard]] static bool only_reads() { return false; }
   /// Works on rows that are visiting on their way round the ring.
   void visit(std::size_t batch, Rows& rows) { context_.kernel->sample(batch, rows, totals_.local()); }
+  /// The same for as long as time allows: see Kernel::sample_part.
+  std::optional<std::uint64_t> visit_part(std::size_t batch, Rows& rows,
+                                          const std::function<bool()>& time_is_up) {
+    return context_.kernel->sample_part(batch, rows, totals_.local(), time_is_up);
+  }
   /// Works on copies, and returns what their owners are to add.
   [[nodiscard]] Rows changes(std::size_t batch, Rows copies);
   /// Works on copies, and brings this rank's share of them up to date.

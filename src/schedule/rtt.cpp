@@ -9,6 +9,7 @@
 #include "schedule/ring.hpp"
 #include "schedule/row_steps.hpp"
 #include "schedule/schedule_types.hpp"
+#include "schedule/slice_timer.hpp"
 
 namespace lyre {
 namespace {
@@ -22,7 +23,9 @@ class RttSchedule final : public Steps::Interface {
       : context_(context),
         steps_(context, start),
         table_(steps_.owned_table(start)),
-        arriving_(table_.slices.size()) {}
+        arriving_(table_.slices.size()) {
+    if (context.plan->timer) timer_.emplace(*context.world, *context.plan);
+  }
 
   void sweep() override {
     const std::size_t batches = context_.plan->work.batches.size();
@@ -39,11 +42,12 @@ class RttSchedule final : public Steps::Interface {
       send_sampled();
       if (runs_ahead && (batch + 1) % batches_in_round != 0) start(batch + 1);
       receive(slice);
-      steps_.visit(batch, table_.slices[slice]);
+      visit(batch, table_.slices[slice]);
       sampled_ = slice;
       if (!Steps::kRebuildsRows && batch + slices >= batches) nonzeros_ += table_.slices[slice].nonzeros();
       if ((batch + 1) % batches_in_round == 0) steps_.end_round();
     }
+    if (timer_) timer_->tune();
   }
 
   void settle() override {
@@ -53,6 +57,9 @@ class RttSchedule final : public Steps::Interface {
 
   [[nodiscard]] typename Steps::Totals totals() const override { return steps_.totals(); }
   [[nodiscard]] std::uint64_t nonzeros() const override { return nonzeros_; }
+  [[nodiscard]] SweepReport last_sweep() const override {
+    return {.tokens = timer_ ? std::optional(timer_->tokens()) : std::nullopt};
+  }
   [[nodiscard]] std::uint64_t bytes_held_back() const override {
     if (!sampled_ || context_.world->size() == 1) return 0;
     return PendingRows<Rows>::bytes_to_send(table_.slices[*sampled_]);
@@ -60,6 +67,18 @@ class RttSchedule final : public Steps::Interface {
   void visit_owned_rows(const SliceVisitor<Rows>& visit) const override { table_.for_each_slice(visit); }
 
  private:
+  void visit(std::size_t batch, Rows& rows) {
+    if constexpr (!Steps::kRebuildsRows) {
+      if (timer_) {
+        timer_->visit(batch, [&](const std::function<bool()>& time_is_up) {
+          return steps_.visit_part(batch, rows, time_is_up);
+        });
+        return;
+      }
+    }
+    steps_.visit(batch, rows);
+  }
+
   void start(std::size_t batch) {
     const std::size_t slice = batch % table_.slices.size();
     receive(slice);
@@ -86,6 +105,7 @@ class RttSchedule final : public Steps::Interface {
   std::vector<std::optional<PendingRows<Rows>>> arriving_;
   std::optional<std::size_t> sampled_;  ///< The slice that is done with and has yet to leave.
   std::uint64_t nonzeros_ = 0;
+  std::optional<SliceTimer> timer_;
 };
 
 EmLoad rtt_em_load(const EmLayout& job) {

@@ -82,15 +82,22 @@ SchedulePlan plan_schedule(const Communicator& world, const Shard& shard,
   // Of the ranks that sample a row together, half are ahead of any one in handing in their changes.
   if (updates == Updates::kInPlace) plan.staleness = shape.unseen_share / 2;
   plan.work.batches = shape.type->batches(plan, world.rank());
-  if (plan.timer) {
-    double through = 0;
-    for (const Batch& batch : plan.work.batches) {
-      for (const WordId word : batch.words) through += static_cast<double>(frequencies[word]);
-      plan.tokens_through.push_back(through);
-    }
-    for (double& share : plan.tokens_through) share /= through;
-  }
   return plan;
+}
+
+std::vector<std::uint64_t> tokens_in_batches(const Work& work) {
+  std::vector<std::uint64_t> tokens(work.batches.size());
+  std::vector<std::uint32_t> batch_of(work.vocabulary_size);
+  for (std::uint32_t round = 0; round < work.rounds; ++round) {
+    for (std::uint32_t batch = 0; batch < tokens.size(); ++batch) {
+      if (work.batches[batch].round != round) continue;
+      for (const WordId word : work.batches[batch].words) batch_of[word] = batch;
+    }
+    for (std::size_t document = round; document < work.shard->documents(); document += work.rounds) {
+      for (const WordId word : work.shard->document(document)) ++tokens[batch_of[word]];
+    }
+  }
+  return tokens;
 }
 
 std::unique_ptr<Schedule> make_schedule(const ScheduleContext& context, std::span<const Topic> start) {

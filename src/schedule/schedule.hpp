@@ -89,14 +89,15 @@ struct SchedulePlan {
   bool overlap = true;
   double staleness = 0;  ///< See SweepReport; for schedules that fix it in advance.
   std::optional<Timer> timer{};
-  /// With a timer: for each batch, the share of the tokens that lies in it and those before it.
-  std::vector<double> tokens_through{};
   std::optional<double> timeout{};
 };
 
 SchedulePlan plan_schedule(const Communicator& world, const Shard& shard,
                            std::span<const std::uint64_t> frequencies, std::uint32_t topics,
                            const TrainOptions& options, Updates updates = Updates::kInPlace);
+
+/// How many of the shard's tokens each batch has.
+std::vector<std::uint64_t> tokens_in_batches(const Work& work);
 
 /// Counts that are in the table and in no document.
 struct FixedRows {

@@ -12,11 +12,12 @@ namespace lyre {
 ScheduleType rtt_schedule();
 ScheduleType lgs_schedule();
 ScheduleType allreduce_schedule();
+ScheduleType async_schedule();
 ScheduleType nomad_schedule();
 
 std::span<const ScheduleType> schedule_types() {
   static const std::vector<ScheduleType> types{rtt_schedule(), lgs_schedule(), allreduce_schedule(),
-                                               nomad_schedule()};
+                                               async_schedule(), nomad_schedule()};
   return types;
 }
 

@@ -1,7 +1,6 @@
 #include "train/trainer.hpp"
 
-#include <array>
-#include <numeric>
+#include <algorithm>
 #include <utility>
 
 #ifdef __GLIBC__
@@ -10,13 +9,52 @@
 
 #include "core/stopwatch.hpp"
 #include "train/preconditions.hpp"
+#include "train/solo_method.hpp"
 
 namespace lyre {
+namespace {
+
+/// One rank's, for one iteration.
+struct RankFigures {
+  double elapsed;
+  double waited;
+  double staleness;
+  std::uint64_t tokens;  ///< In its shard.
+  std::uint64_t sampled;
+  std::uint64_t bytes_sent;
+  std::uint64_t nonzeros;
+
+  [[nodiscard]] double seconds_for_shard() const {
+    return (elapsed - waited) * static_cast<double>(tokens) / std::max(static_cast<double>(sampled), 1.0);
+  }
+};
+
+/// Its train_seconds are those of this iteration alone.
+IterationReport report_on(const std::vector<RankFigures>& ranks) {
+  IterationReport report;
+  for (const RankFigures& rank : ranks) {
+    report.train_seconds = std::max(report.train_seconds, rank.elapsed);
+    report.compute_seconds = std::max(report.compute_seconds, rank.elapsed - rank.waited);
+    report.wait_seconds = std::max(report.wait_seconds, rank.waited);
+    report.bytes_sent += rank.bytes_sent;
+    report.model_nonzeros += rank.nonzeros;
+    report.tokens_sampled += rank.sampled;
+    report.staleness += rank.staleness * static_cast<double>(rank.sampled);
+    report.rank_waits.push_back(rank.waited);
+  }
+  report.staleness /= std::max(static_cast<double>(report.tokens_sampled), 1.0);
+  report.tokens_per_second = static_cast<double>(report.tokens_sampled) / report.train_seconds;
+  report.slowest_rank =
+      static_cast<int>(std::ranges::max_element(ranks, {}, &RankFigures::seconds_for_shard) - ranks.begin());
+  return report;
+}
+
+}  // namespace
 
 Trainer::Trainer(Communicator& world, const Shard& shard, std::span<const std::uint64_t> frequencies,
                  const ModelOptions& model, const TrainOptions& options, std::optional<ChainState> resumed,
                  const RowSource& fixed)
-    : world_(&world) {
+    : world_(&world), own_tokens_(shard.tokens()) {
   const Problem problem{.world = &world,
                         .shard = &shard,
                         .frequencies = frequencies,
@@ -34,9 +72,8 @@ Trainer::Trainer(Communicator& world, const Shard& shard, std::span<const std::u
     iteration_ = resumed->iteration;
     train_seconds_ = resumed->train_seconds;
   }
-  StartedMethod started = type_->start(problem, std::move(resumed));
+  StartedMethod started = start_method(*type_, problem, std::move(resumed));
   method_ = std::move(started.method);
-  tokens_ = std::reduce(frequencies.begin(), frequencies.end()) - started.fixed_tokens;
   train_seconds_ = world.allreduced(train_seconds_ + started.seconds, Reduction::kMax);
 }
 
@@ -59,21 +96,23 @@ IterationReport Trainer::step(bool evaluate) {
     if (evaluate) method_->settle();
   });
 
-  const double waited = world.seconds_waited() - waited_before;
-  std::array<std::uint64_t, 2> sums{bytes_sent() - sent_before, nonzeros};
-  std::array<double, 3> longest{elapsed, elapsed - waited, waited};
-  world.allreduce(sums);
-  world.allreduce(longest, Reduction::kMax);
-  train_seconds_ += longest[0];
-
-  IterationReport report{.iteration = iteration_,
-                         .train_seconds = train_seconds_,
-                         .tokens_per_second = static_cast<double>(tokens_) / longest[0],
-                         .compute_seconds = longest[1],
-                         .wait_seconds = longest[2],
-                         .bytes_sent = sums[0],
-                         .model_nonzeros = sums[1],
-                         .likelihood = {}};
+  const SweepReport sweep = method_->last_sweep();
+  const RankFigures own{.elapsed = elapsed,
+                        .waited = world.seconds_waited() - waited_before + sweep.seconds_waited,
+                        .staleness = sweep.staleness,
+                        .tokens = own_tokens_,
+                        .sampled = sweep.tokens.value_or(own_tokens_),
+                        .bytes_sent = bytes_sent() - sent_before,
+                        .nonzeros = nonzeros};
+  // Joined up a tree, which takes fewer messages than each rank's telling every other.
+  const Bytes all =
+      world.allreduce_with(to_bytes<RankFigures>({&own, 1}), [](Bytes lower, const Bytes& higher) {
+        lower.insert(lower.end(), higher.begin(), higher.end());
+        return lower;
+      });
+  IterationReport report = report_on(from_bytes<RankFigures>(all));
+  report.iteration = iteration_;
+  report.train_seconds = train_seconds_ += report.train_seconds;
   if (evaluate) report.likelihood = method_->likelihood();
   return report;
 }

@@ -72,7 +72,6 @@ class Trainer {
  private:
   Communicator* world_;
   const ModelType* type_ = nullptr;
-  std::uint64_t tokens_ = 0;  ///< In the whole corpus.
   std::uint64_t own_tokens_ = 0;
   std::uint64_t iteration_ = 0;
   double train_seconds_ = 0;

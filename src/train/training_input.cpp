@@ -13,6 +13,7 @@
 #include "corpus/text/word_lists.hpp"
 #include "inference/model.hpp"
 #include "store/run_folder.hpp"
+#include "train/shares.hpp"
 
 namespace lyre {
 namespace {
@@ -62,6 +63,12 @@ TrainingInput::TrainingInput(Communicator& world, const Config& config, const Ca
     load_to_continue(world, config, threads);
   } else {
     corpus_ = load_corpus(world, config.corpus, threads);
+  }
+  shares_ = choose_shares(world, config.train, threads);
+  if (std::ranges::min(shares_) != std::ranges::max(shares_)) {
+    move_to_shares(world, shares_, corpus_);
+    corpus_.notes.push_back(
+        fmt::format("the ranks' shares of the tokens (train.shares): {:.3g}", fmt::join(shares_, ", ")));
   }
   traits_ = corpus_identity(world, corpus_);
   seconds_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

@@ -25,6 +25,8 @@ class TrainingInput {
   /// What tells this input from another, in a checkpoint.
   [[nodiscard]] const RunIdentity& traits() const { return traits_; }
   [[nodiscard]] double seconds() const { return seconds_; }
+  /// Each rank's share of the tokens.
+  [[nodiscard]] const std::vector<double>& shares() const { return shares_; }
   /// Null if there is none.
   [[nodiscard]] HeldOutSet* held_out() { return held_out_ ? &*held_out_ : nullptr; }
   /// Of seed words or of an earlier model, if there are any: see FixedCounts.
@@ -46,6 +48,7 @@ class TrainingInput {
   Corpus corpus_;
   RunIdentity traits_;
   double seconds_ = 0;
+  std::vector<double> shares_;
   std::optional<HeldOutSet> held_out_;
   RowSource fixed_counts_;
   std::optional<Priors> earlier_priors_;

@@ -32,7 +32,7 @@ def test_the_papers_workloads_follow_its_formula(lyre, name):
     (command,) = re.findall(r"lyre plan \S+ (.*)", config.read_text())
     options = shlex.split(command)
     planned = plan(lyre, config, *options)
-    assert list(planned) == ["rtt", "lgs", "lgs-4s", "allreduce", "nomad"]
+    assert list(planned) == ["rtt", "lgs", "lgs-4s", "allreduce", "async", "nomad"]
 
     tokens, words = (float(options[options.index(key) + 1]) for key in ["--tokens", "--words"])
     topics = int(re.findall(r"topics: (\d+)", config.read_text())[0])
