@@ -7,6 +7,7 @@
 #include <exception>
 
 #include "comm/allreduce.hpp"
+#include "comm/broadcast_routing.hpp"
 #include "comm/rotate.hpp"
 #include "comm/sync_global_with_local.hpp"
 #include "comm/sync_local_with_global.hpp"
@@ -39,7 +40,7 @@ CountRows random_rows(std::span<const WordId> words, Random random) {
 /// Times collective(a copy of `input`), to the end of its slowest rank.
 template <typename Collective>
 void report(Communicator& world, const char* name, const CountRows& input, Collective collective) {
-  constexpr int kRepeats = 21;
+  constexpr int kRepeats = 7;
   CountRows copy(kTopics);
   std::uint64_t sent_before = 0;
   const double seconds = median_seconds(
@@ -75,6 +76,17 @@ void time_collectives(Communicator& world) {
   report(world, "rotate", owned, [&](CountRows rows) { rotate(world, std::move(rows)).take(); });
   report(world, "sync_local_with_global", owned,
          [&](const CountRows& rows) { sync_local_with_global(world, routing, rows).take(); });
+  const BroadcastRouting broadcast = make_broadcast_routing(world, routing);
+  report(world, "  by broadcast", owned,
+         [&](const CountRows& rows) { sync_local_with_global(world, broadcast, rows).take(); });
+  // As under a staggered lgs.
+  const Routing half =
+      make_routing(world, partition, 0, std::span(local_words).first(world.rank() % 2 * local_words.size()));
+  const BroadcastRouting half_broadcast = make_broadcast_routing(world, half);
+  report(world, "  by half the ranks", owned,
+         [&](const CountRows& rows) { sync_local_with_global(world, half, rows).take(); });
+  report(world, "    by broadcast", owned,
+         [&](const CountRows& rows) { sync_local_with_global(world, half_broadcast, rows).take(); });
   report(world, "sync_global_with_local", random_rows(local_words, random), [&](CountRows changes) {
     sync_global_with_local(world, routing, std::move(changes)).add_to(owned);
   });

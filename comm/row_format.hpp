@@ -17,7 +17,7 @@ struct RowRange {
   [[nodiscard]] bool empty() const { return first == last; }
 };
 
-/// Places of rows in some table, rising.
+/// Places of rows in some table; rising, but for select().
 using RowIndices = std::vector<std::uint32_t>;
 
 /// All that the collectives know of a kind of row, beyond `rows()` and that it can be moved. Specialise it,

@@ -1,5 +1,5 @@
 # The baseline: every rank holds the whole model, summed anew after each iteration.
-# One of four configs that differ only in the schedule. Add corpus.path=... to the command.
+# One of the configs that differ only in the schedule. Add corpus.path=... to the command.
 model:
   topics: 1000
   alpha: 0.01

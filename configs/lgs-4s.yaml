@@ -1,5 +1,5 @@
 # lgs with four synchronisations in an iteration, each after a quarter of the documents.
-# One of four configs that differ only in the schedule. Add corpus.path=... to the command.
+# One of the configs that differ only in the schedule. Add corpus.path=... to the command.
 model:
   topics: 1000
   alpha: 0.01

@@ -1,5 +1,5 @@
 # Local-global synchronisation: a rank pulls the rows that it needs and pushes the differences.
-# One of four configs that differ only in the schedule. Add corpus.path=... to the command.
+# One of the configs that differ only in the schedule. Add corpus.path=... to the command.
 model:
   topics: 1000
   alpha: 0.01

@@ -1,5 +1,5 @@
 # Rotation: each slice of the model visits every rank in turn.
-# One of four configs that differ only in the schedule. Add corpus.path=... to the command.
+# One of the configs that differ only in the schedule. Add corpus.path=... to the command.
 model:
   topics: 1000
   alpha: 0.01

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws runs side by side: likelihood by iteration and by time, an iteration's time, and the model's size.
+"""Draws runs side by side: likelihood by iteration, tokens sampled and time, an iteration's time, and the model's size.
 
 Runs that differ only in seed make one line, their median, with a band from the least to the greatest.
 """
@@ -23,7 +23,8 @@ from numpy.typing import NDArray
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000"]
 DASHES = ["-", "--", "-.", ":"]
-SCHEDULE_ORDER = {"rtt": 0, "lgs": 1, "allreduce": 2}
+SCHEDULE_ORDER = {"rtt": 0, "lgs": 1, "allreduce": 2, "async": 3, "nomad": 4}
+AXES = {"iteration": "iteration", "tokens_so_far": "tokens sampled", "train_seconds": "training time (s)"}
 
 
 @dataclass
@@ -49,18 +50,26 @@ def read_series(runs: list[Path]) -> list[Series]:
             raise ValueError(f"{run} has no iterations yet")
         details = (f"{record['ranks']} ranks", f"{record['threads']} threads", record["device"])
         details_of_problem = (f"K={record['topics']}", f"{record['tokens']:,} tokens")
-        groups.setdefault((record["schedule"], record["rounds"], *details, *details_of_problem), []).append(
-            trace
+        name = record["schedule"] + (f"-{record['rounds']}s" if record["rounds"] > 1 else "")
+        name += ("+timer" if record.get("timer") else "") + (
+            "" if record.get("stagger", True) else "-unstaggered"
         )
+        tokens = 0.0
+        for row in trace:
+            sampled = float(row.get("tokens_sampled") or record["tokens"])
+            tokens += sampled
+            row.update(tokens_so_far=str(tokens), seconds=str(sampled / float(row["tokens_per_second"])))
+        groups.setdefault((record["schedule"], name, *details, *details_of_problem), []).append(trace)
 
     series = []
-    for number, key in enumerate(sorted(groups, key=lambda key: (SCHEDULE_ORDER.get(key[0], 3), key))):
-        name = key[0] if key[1] == 1 else f"{key[0]}-{key[1]}s"
+    for number, key in enumerate(
+        sorted(groups, key=lambda key: (SCHEDULE_ORDER.get(key[0], len(SCHEDULE_ORDER)), key))
+    ):
         varying = [
             key[place] for place in range(2, len(key)) if any(other[place] != key[place] for other in groups)
         ]
         style = COLOURS[number % len(COLOURS)], DASHES[number % len(DASHES)]
-        series.append(Series(", ".join([name, *varying]), *style, groups[key]))
+        series.append(Series(", ".join([key[1], *varying]), *style, groups[key]))
     return series
 
 
@@ -74,14 +83,14 @@ def draw_lines(axes: Axes, series: list[Series], x: str, y: str) -> None:
         axes.fill_between(
             places, values.min(axis=0), values.max(axis=0), color=one.colour, alpha=0.15, linewidth=0
         )
-    axes.set_xlabel("iteration" if x == "iteration" else "training time (s)")
+    axes.set_xlabel(AXES[x])
     axes.set_xlim(left=0)
     axes.grid(alpha=0.25)
 
 
 def draw_split(axes: Axes, series: list[Series], title: str, iterations: slice) -> None:
     for place, one in enumerate(series):
-        whole = np.diff(one.column("train_seconds"), prepend=0)[:, iterations].mean(axis=1)
+        whole = one.column("seconds")[:, iterations].mean(axis=1)
         compute = one.column("compute_seconds")[:, iterations].mean(axis=1)
         # The slowest rank's own waiting: the trace's longest wait belongs to some other rank.
         computing, waiting = np.median(compute), np.median(whole - compute)
@@ -93,22 +102,26 @@ def draw_split(axes: Axes, series: list[Series], title: str, iterations: slice) 
 
 
 def draw_figure(series: list[Series]) -> Figure:
-    figure = Figure(figsize=(13, 7.5), layout="constrained")
-    (by_iteration, by_time, size), (pace, first, last) = figure.subplots(2, 3, squeeze=False)
-    for axes, x in [(by_iteration, "iteration"), (by_time, "train_seconds")]:
-        draw_lines(axes, series, x, "loglik_per_token")
-        axes.set(
-            title=f"Likelihood by {'iteration' if x == 'iteration' else 'time'}",
-            ylabel="log-likelihood a token",
-        )
-    by_iteration.legend(frameon=False, loc="lower right")
-    for axes, y, title, unit in [
-        (size, "model_nonzeros", "Model size", "non-zero cells"),
-        (pace, "tokens_per_second", "Speed", "tokens a second"),
+    figure = Figure(figsize=(16, 7.5), layout="constrained")
+    (by_iteration, by_tokens, by_time, size), (pace, first, last, stale) = figure.subplots(
+        2, 4, squeeze=False
+    )
+    likelihood = "loglik_per_token", "log-likelihood a token"
+    for axes, title, x, (y, unit) in [
+        (by_iteration, "Likelihood by iteration", "iteration", likelihood),
+        (by_tokens, "Likelihood by tokens sampled", "tokens_so_far", likelihood),
+        (by_time, "Likelihood by time", "train_seconds", likelihood),
+        (size, "Model size", "iteration", ("model_nonzeros", "non-zero cells")),
+        (pace, "An iteration's time", "train_seconds", ("seconds", "seconds")),
+        (stale, "Staleness", "iteration", ("staleness", "share of a row's draws missed")),
     ]:
-        draw_lines(axes, series, "iteration", y)
-        axes.set(title=title, ylabel=unit, ylim=(0, None))
-        axes.yaxis.set_major_formatter(EngFormatter())
+        draw_lines(axes, series, x, y)
+        axes.set(title=title, ylabel=unit)
+    by_iteration.legend(frameon=False, loc="lower right")
+    by_tokens.xaxis.set_major_formatter(EngFormatter())
+    size.yaxis.set_major_formatter(EngFormatter())
+    for axes in size, pace:
+        axes.set_ylim(bottom=0)
     last.sharex(first)
     draw_split(first, series, "First 10 iterations", slice(None, 10))
     draw_split(last, series, "Last 10 iterations", slice(-10, None))

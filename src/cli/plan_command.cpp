@@ -17,6 +17,8 @@ struct PlanArguments {
   std::uint64_t ranks = 1;
   CorpusScale scale;
   double zipf = 1;
+  double link = 0;  ///< Gbit/s.
+  double rate = 0;
 
   [[nodiscard]] bool has_statistics() const {
     return scale.documents > 0 || scale.words > 0 || scale.tokens > 0;
@@ -33,6 +35,9 @@ void check_plan_arguments(const PlanArguments& arguments, const Config& config) 
     throw InputError(fmt::format("--zipf must be from 0 to {}", kSteepestLaw));
   }
   check_schedule(config.train, model_type(config.model.type).updates, config.model.type);
+  if (!(arguments.link >= 0) || !(arguments.rate >= 0)) throw InputError("--link and --rate must be above 0");
+  if (arguments.rate > 0 && arguments.link == 0)
+    throw InputError("--rate is for predicting times, which also needs --link");
   const CorpusScale& scale = arguments.scale;
   if (arguments.has_statistics() ? scale.documents == 0 || scale.words == 0 || scale.tokens == 0
                                  : config.corpus.path.empty()) {
@@ -68,6 +73,16 @@ std::vector<TrainOptions> schedules_to_plan(const TrainOptions& stated, Updates 
   return variants;
 }
 
+IterationTime planned_time(const PlanArguments& arguments, const Forecast& forecast, const JobShape& job) {
+  const double rate = arguments.rate > 0 ? arguments.rate : forecast.tokens_per_second * job.threads;
+  if (rate == 0) throw InputError("there is no reference speed for this model on this device; give --rate");
+  return forecast_time(forecast, job.ranks, rate, arguments.link * 1e9);
+}
+
+const char* bound_by(const IterationTime& time) {
+  return time.wire_seconds > time.compute_seconds ? "wire" : "compute";
+}
+
 int run_plan(Communicator& world, const PlanArguments& arguments) {
   const Config config = agreed_config(world, arguments.settings);
   world.agree([&] { check_plan_arguments(arguments, config); });
@@ -78,19 +93,35 @@ int run_plan(Communicator& world, const PlanArguments& arguments) {
 
   std::string table =
       "schedule\tranks\tmemory_bytes\tbytes_sent\tbytes_sent_per_rank\ttokens_per_rank\twords_per_"
-      "rank\tmodel_nonzeros\n";
+      "rank\tmodel_nonzeros";
+  const bool timed = arguments.link > 0;
+  table += timed ? "\tcompute_seconds\twire_seconds\tseconds\tbound_by\n" : "\n";
+  const Forecast stated = forecast_job(corpus, config.model, config.train, job);
+  IterationTime stated_time;
+  if (timed) world.agree([&] { stated_time = planned_time(arguments, stated, job); });
   for (const TrainOptions& options : schedules_to_plan(config.train, model_type(config.model.type).updates)) {
     const Forecast forecast = forecast_job(corpus, config.model, options, job);
     table +=
-        fmt::format("{}\t{}\t{:.0f}\t{:.0f}\t{:.0f}\t{:.0f}\t{:.0f}\t{:.0f}\n", plan_name(options), job.ranks,
+        fmt::format("{}\t{}\t{:.0f}\t{:.0f}\t{:.0f}\t{:.0f}\t{:.0f}\t{:.0f}", plan_name(options), job.ranks,
                     forecast.memory_bytes, forecast.bytes_sent, forecast.bytes_sent / job.ranks,
                     forecast.tokens, forecast.local_words, forecast.model_nonzeros);
+    if (timed) {
+      const IterationTime time = planned_time(arguments, forecast, job);
+      table += fmt::format("\t{:.4g}\t{:.4g}\t{:.4g}\t{}", time.compute_seconds, time.wire_seconds,
+                           time.seconds, bound_by(time));
+    }
+    table += '\n';
   }
   on_root(world, [&] { print_result(table); });
-  const Forecast stated = forecast_job(corpus, config.model, config.train, job);
   say(world, fmt::format("Under {}, each rank needs about {} of memory and sends {} in the first iteration.",
                          plan_name(config.train), spoken_bytes(stated.memory_bytes),
                          spoken_bytes(stated.bytes_sent / job.ranks)));
+  if (timed) {
+    say(world,
+        fmt::format("That iteration is projected to take {:.3g} s, bound by {}{}.", stated_time.seconds,
+                    stated_time.wire_seconds > stated_time.compute_seconds ? "the wire" : "computing",
+                    arguments.rate > 0 ? "" : " (at a reference speed; --rate gives yours)"));
+  }
   return kExitDone;
 }
 
@@ -100,7 +131,7 @@ Command plan_command() {
   auto arguments = std::make_shared<PlanArguments>();
   return {
       .name = "plan",
-      .summary = "Predict each rank's memory and traffic, without training",
+      .summary = "Predict each rank's memory, traffic and time, without training",
       .example = "lyre plan model.topics=10000 --ranks 100 --documents 3.8e6 --words 1e6 --tokens 1.1e9",
       .arguments = {{.name = "SETTINGS",
                      .value = &arguments->settings,
@@ -113,7 +144,13 @@ Command plan_command() {
                     {.name = "--tokens", .value = &arguments->scale.tokens, .help = "Tokens in all"},
                     {.name = "--zipf",
                      .value = &arguments->zipf,
-                     .help = "The exponent of Zipf's law for those statistics"}},
+                     .help = "The exponent of Zipf's law for those statistics"},
+                    {.name = "--link",
+                     .value = &arguments->link,
+                     .help = "A rank's link in Gbit/s, to predict the seconds of an iteration"},
+                    {.name = "--rate",
+                     .value = &arguments->rate,
+                     .help = "Tokens that a rank samples in a second; 0 takes a reference speed"}},
       .run = [arguments](Communicator& world) { return run_plan(world, *arguments); }};
 }
 

@@ -60,10 +60,13 @@ ScheduleShape schedule_shape(const TrainOptions& options, int ranks, Updates upd
   const int phases = in_place && options.stagger && type.copies_in_step ? kPhases : 1;
   const std::uint32_t rounds = ranks > 1 && in_place ? options.rounds : 1;
   const double in_step = type.copies_in_step ? std::max(0.0, (1.0 / phases) - (1.0 / ranks)) : 0;
+  const int slices = type.slices(options.slices, ranks, phases);
+  const int batches = type.copies_in_step ? slices / phases : ranks * slices;
   return {.type = &type,
           .rounds = rounds,
           .phases = phases,
-          .slices = type.slices(options.slices, ranks, phases),
+          .slices = slices,
+          .pipelined_batches = static_cast<double>(slices > phases ? batches : 1),
           .unseen_share = in_step / rounds};
 }
 

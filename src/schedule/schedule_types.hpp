@@ -52,7 +52,8 @@ struct ScheduleShape {
   std::uint32_t rounds;
   int phases;
   int slices;
-  double unseen_share;  ///< Of the corpus: what is sampled in step with a token, out of its sight.
+  double pipelined_batches;  ///< In a round; 1 if nothing overlaps.
+  double unseen_share;       ///< Of the corpus: what is sampled in step with a token, out of its sight.
 };
 
 ScheduleShape schedule_shape(const TrainOptions& options, int ranks, Updates updates);

@@ -91,3 +91,34 @@ def test_the_scripts_run_and_draw_every_schedule(lyre, tmp_path):
     subprocess.run(plot, cwd=tmp_path, check=True)
     drawing = (tmp_path / "figure.svg").read_text()
     assert all(f"<!-- {text} -->" in drawing for text in [*names, "Likelihood by time", "Model size", "wait"])
+
+
+def test_the_papers_comparison_is_one_command(lyre, tmp_path):
+    pytest.importorskip("matplotlib")
+    environment = {
+        **lyre.environment,
+        "LYRE": lyre.program,
+        "SEEDS": "1",
+        "LAUNCHER": "",
+        "PYTHON": sys.executable,
+    }
+    command = [
+        ROOT / "scripts/compare-schedules",
+        "--paper",
+        "runs",
+        *random_corpus(tmp_path),
+        "model.beta=0.5",
+    ]
+    result = subprocess.run(
+        command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=True
+    )
+    assert [row[3] for row in rows(result)[:5]] == [
+        "async",
+        "lgs-unstaggered",
+        "lgs-4s-unstaggered",
+        "rtt",
+        "nomad",
+    ]
+    config = (tmp_path / "runs/lgs-unstaggered-seed1/config.yaml").read_text()
+    assert all(line in config for line in ["alpha: 0.01", "beta: 0.5", "order: document", "init: uniform"])
+    assert (tmp_path / "runs/figure.png").read_bytes().startswith(b"\x89PNG")

@@ -45,6 +45,31 @@ def test_the_papers_workloads_follow_its_formula(lyre, name):
     assert planned["lgs"]["bytes_sent"] < planned["lgs-4s"]["bytes_sent"]
 
 
+def test_the_time_is_that_of_computing_or_of_the_wire(lyre):
+    def times(*options):
+        job = ["--ranks", "10", "--documents", "1e5", "--words", "1e5", "--tokens", "1e8", "--rate", "1e7"]
+        row = next(csv.DictReader(lyre("plan", *job, *options).stdout.splitlines(), delimiter="\t"))
+        return {
+            name: value if name in {"schedule", "bound_by"} else float(value) for name, value in row.items()
+        }
+
+    fast, slow, serial = (
+        times("--link", "10"),
+        times("--link", "0.01"),
+        times("--link", "0.01", "train.slices=1"),
+    )
+    assert (fast["bound_by"], slow["bound_by"], fast["compute_seconds"]) == ("compute", "wire", 1)
+    assert fast["seconds"] == pytest.approx(1, rel=0.01)
+    assert slow["seconds"] == pytest.approx(8 * slow["bytes_sent_per_rank"] / 1e7, rel=0.15)
+    assert serial["seconds"] == pytest.approx(1 + serial["wire_seconds"], rel=0.01)
+    assert (
+        "--rate"
+        in messages(
+            lyre("plan", "--documents=9", "--words=9", "--tokens=99", "--link=1", "model.type=plsi", status=2)
+        )[0]
+    )
+
+
 def test_a_lone_rank_sends_nothing_and_writes_nothing(lyre, tmp_path):
     planned = plan(lyre, *random_corpus(tmp_path), "train.schedule=lgs", "train.rounds=2", "output=run")
     assert next(iter(planned)) == "lgs-2s"

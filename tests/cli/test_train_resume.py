@@ -122,8 +122,12 @@ def test_another_run_is_refused_by_name(lyre, tmp_path, settings):
     assert "no checkpoint" in lyre(*settings, status=2).stderr
 
 
-@pytest.mark.parametrize(("name", "ranks"), [("SIGUSR1", 2), ("SIGTERM", 1), ("SIGINT", 1)])
-def test_a_signal_leaves_a_checkpoint(lyre, tmp_path, settings, name, ranks):
+@pytest.mark.parametrize(
+    ("name", "ranks", "schedule"),
+    [("SIGUSR1", 2, "rtt"), ("SIGUSR1", 2, "async"), ("SIGTERM", 1, "rtt"), ("SIGINT", 1, "rtt")],
+)
+def test_a_signal_leaves_a_checkpoint(lyre, tmp_path, settings, name, ranks, schedule):
+    settings += [f"train.schedule={schedule}"]
     with training(lyre, *settings, ranks=ranks) as job:
         job.send_signal(signal.Signals[name])
         assert job.communicate(timeout=120)[1].count("stopped with a checkpoint") == 1
@@ -220,11 +224,16 @@ def test_a_full_disk_leaves_the_last_good_state(lyre, tmp_path, limit):
     assert results(tmp_path / "run") == results(tmp_path / "unbroken")
 
 
-def test_a_dead_rank_ends_the_job(lyre, settings):
-    with training(lyre, *settings, "train.timeout=none", ranks=3) as job:
+@pytest.mark.parametrize("variant", ["train.timer=auto", "train.schedule=async", "train.schedule=nomad"])
+def test_a_dead_rank_ends_the_job_and_the_run_resumes(lyre, tmp_path, settings, variant):
+    settings += [variant, "train.checkpoint_every=1", "train.timeout=none"]
+    with training(lyre, *settings, ranks=3) as job:
         os.kill(process_of_rank(job, 1), signal.SIGKILL)
         job.communicate(timeout=120)
     assert job.returncode not in (0, 75)
+    log = lyre(*settings, f"train.iterations={len(trace(tmp_path / 'run')) + 2}", ranks=2).stderr
+    assert "resuming from iteration" in log
+    check_run(lyre, "run")
 
 
 def test_a_stopped_rank_is_named(lyre, settings):

@@ -1,6 +1,9 @@
 // Each rank's input is a function of the seed and the rank, so any rank can work out any result.
 
 #include "comm/allreduce.hpp"
+
+#include <numeric>
+#include "comm/broadcast_routing.hpp"
 #include "comm/rotate.hpp"
 #include "comm/sync_global_with_local.hpp"
 #include "comm/sync_local_with_global.hpp"
@@ -129,6 +132,35 @@ TEST_CASE("the two syncs move copies out and changes back", "[ranks]") {
     }
     CHECK(same_rows(owned, expected));
   }
+}
+
+TEST_CASE("a pull gives the same rows by broadcast, whichever ranks take part", "[ranks]") {
+  Communicator& world = job();
+  for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
+    CAPTURE(seed);
+    const Scenario scenario(seed);
+    const WordPartition partition(scenario.frequencies, world.size(), 1);
+    std::vector<WordId> words = slice_words(partition, 0);
+    std::erase_if(words, [&](WordId word) {
+      return (seed % 2 == 1 && world.rank() % 2 == 1) ||
+             (word % 3 != 0 && !scenario.uses(world.rank(), word));
+    });
+    const BroadcastRouting routing = make_broadcast_routing(world, make_routing(world, partition, 0, words));
+    const CountRows owned = scenario.rows(kOwner, partition.words(world.rank(), 0));
+    CHECK(same_rows(sync_local_with_global(world, routing, owned).take(), scenario.rows(kOwner, words)));
+  }
+}
+
+TEST_CASE("a chain carries messages of many pieces", "[ranks]") {
+  const auto message_of = [](int rank) {
+    Bytes message(std::size_t{300'001} * rank);
+    for (std::size_t at = 0; at < message.size(); at += 999) message[at] = static_cast<std::byte>(at + rank);
+    return message;
+  };
+  std::vector<int> members(job().size());
+  std::iota(members.begin(), members.end(), 0);
+  const std::vector<Bytes> messages = chain_broadcast(job(), message_of(job().rank()), members).get();
+  for (const int rank : members) CHECK((messages.at(rank) == message_of(rank)));
 }
 
 TEST_CASE("allreduce gives every rank the sum of all rows", "[ranks]") {

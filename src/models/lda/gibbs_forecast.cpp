@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "cpu/memory_estimate.hpp"
 #include "models/lda/lda.hpp"
@@ -44,6 +45,11 @@ double peak_memory(const CorpusProfile& corpus, const SamplingLayout& job, const
          std::max({counting, sampling, saving});
 }
 
+/// One thread's tokens a second with every core busy, fitted to the figures in docs/planning.md.
+double reference_rate(std::uint32_t topics) {
+  return 6.9e6 * std::pow(std::max(topics, 100U) / 1000.0, -0.34);
+}
+
 }  // namespace
 
 Forecast forecast_gibbs(const CorpusProfile& corpus, const ModelOptions& model, const TrainOptions& options,
@@ -64,7 +70,9 @@ Forecast forecast_gibbs(const CorpusProfile& corpus, const ModelOptions& model, 
           .local_words = layout.tables.counts(1 / ranks, 0).rows,
           .memory_bytes = peak_memory(corpus, layout, load, model, options, job),
           .bytes_sent = load.bytes_sent,
-          .model_nonzeros = layout.whole.cells};
+          .model_nonzeros = layout.whole.cells,
+          .batches = shape.pipelined_batches,
+          .tokens_per_second = job.on_gpu ? 0 : reference_rate(model.topics)};
 }
 
 }  // namespace lyre

@@ -35,7 +35,8 @@ Forecast forecast_em(const CorpusProfile& corpus, const ModelOptions& model, con
           .memory_bytes = kernel + (job.on_gpu && job.ranks == 1 ? 0 : row * load.held) +
                           program_and_shard_bytes(corpus, ranks),
           .bytes_sent = row * load.sent,
-          .model_nonzeros = words * model.topics};
+          .model_nonzeros = words * model.topics,
+          .batches = shape.pipelined_batches};
 }
 
 }  // namespace lyre

@@ -1,0 +1,12 @@
+# Petuum's design: rows go round the ring in a stream of small messages.
+# One of the configs that differ only in the schedule. Add corpus.path=... to the command.
+model:
+  topics: 1000
+  alpha: 0.01
+  beta: 0.01
+train:
+  iterations: 200
+  init: uniform
+  schedule: nomad
+  rounds: 1
+output: ../runs/nomad

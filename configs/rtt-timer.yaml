@@ -1,0 +1,13 @@
+# rtt with a timer, so that a slow rank holds up no other.
+# One of the configs that differ only in the schedule. Add corpus.path=... to the command.
+model:
+  topics: 1000
+  alpha: 0.01
+  beta: 0.01
+train:
+  iterations: 200
+  init: uniform
+  schedule: rtt
+  timer: auto
+  rounds: 1
+output: ../runs/rtt-timer
