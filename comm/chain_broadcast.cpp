@@ -64,7 +64,8 @@ std::future<std::vector<Bytes>> chain_broadcast(Communicator& world, Bytes messa
   const int rank = world.rank();
   const int ranks = world.size();
   if (ranks == 1)
-    return std::async(std::launch::deferred, [message = std::move(message)] { return std::vector{message}; });
+    return std::async(std::launch::deferred,
+                      [message = std::move(message)] { return std::vector<Bytes>(1, message); });
   Transport& transport = world.transport();
   std::vector<Link> links;
   for (int owner = 0; owner < ranks; ++owner) {

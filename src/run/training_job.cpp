@@ -16,6 +16,7 @@
 #include "run/progress.hpp"
 #include "run/results.hpp"
 #include "run/trace.hpp"
+#include "schedule/schedule_types.hpp"
 #include "store/plain_text.hpp"
 #include "store/run_folder.hpp"
 #include "store/topic_tables.hpp"
@@ -192,7 +193,8 @@ class TrainingJob {
     }
     on_first_rank([&] {
       write_whole_file(folder_.config(), to_yaml(config_));
-      trace_.emplace(folder_.trace(), earlier_trace(), trainer().iteration(), final_figures);
+      trace_.emplace(folder_.trace(), earlier_trace(), trainer().iteration(), final_figures, world_.size());
+      record_.repeatable = !timing_steers(config_.train, world_.size()) && was_repeatable();
     });
     record_.model = config_.model.type;
     record_.documents = corpus().documents;
@@ -201,12 +203,24 @@ class TrainingJob {
     record_.topics = config_.model.topics;
     record_.schedule = config_.train.schedule;
     record_.rounds = config_.train.rounds;
+    record_.timer = config_.train.timer.has_value();
+    record_.stagger = config_.train.stagger;
+    record_.shares = input_->shares();
     record_.seed = config_.train.seed;
     record_.ranks = world_.size();
     record_.threads = trainer().placement().threads;
     record_.uses_gpu = trainer().placement().uses_gpu;
     record_.iterations = trainer().iteration();
     write_record(RunStatus::kRunning);
+  }
+
+  /// Timing that has once steered the draws stays in the chain.
+  bool was_repeatable() {
+    try {
+      return trainer().iteration() == 0 || read_run_record(folder_.record()).repeatable;
+    } catch (const DamagedFile&) {
+      return false;  // Nobody can say.
+    }
   }
 
   /// A lost trace is no reason to lose the run.
