@@ -38,6 +38,8 @@ struct CorpusOptions {
   std::vector<std::string> feature_types{};
   bool binarize = false;
   std::vector<std::string> text_column{};
+  /// For new documents: the columns that the run's text came from, stated or guessed. No key sets them.
+  std::vector<std::string> run_text_columns{};
   std::string id_column{};  ///< Or "none".
   std::vector<std::string> metadata_columns{};
   /// This rank's own documents, from a program that embeds Lyre. They take the place of all the above.

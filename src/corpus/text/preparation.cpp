@@ -23,6 +23,7 @@ std::string to_json(const Preparation& preparation) {
                         {"stopwords", preparation.stopwords},
                         {"phrases", preparation.phrases},
                         {"libsvm_from_zero", preparation.libsvm_from_zero},
+                        {"text_columns", preparation.text_columns},
                         {"from_text", preparation.from_text}}
       .dump();
 }
@@ -42,6 +43,7 @@ Preparation preparation_from_json(std::string_view json) {
     object.at("stopwords").get_to(preparation.stopwords);
     object.at("phrases").get_to(preparation.phrases);
     preparation.libsvm_from_zero = object.value("libsvm_from_zero", false);
+    preparation.text_columns = object.value("text_columns", std::vector<std::string>());
     preparation.from_text = object.value("from_text", false);
   } catch (const nlohmann::json::exception& error) {
     throw InputError(fmt::format("the text preparation is damaged: {}", error.what()));

@@ -45,6 +45,8 @@ struct Preparation {
 
   /// The corpus was libsvm with ids from 0, which a new file that lacks word 0 cannot show.
   bool libsvm_from_zero = false;
+  /// Of the corpus, if it was a table. New documents must have them too.
+  std::vector<std::string> text_columns;
   bool from_text = false;  ///< Not from counts, which have no word order.
 
   bool operator==(const Preparation&) const = default;
