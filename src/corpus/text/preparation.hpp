@@ -11,7 +11,6 @@ namespace lyre {
 struct Language {
   std::string code;  ///< ISO 639-1.
   std::vector<std::string> stopwords;
-  std::vector<std::string> markers;  ///< Those of them that show a text to be in this language.
 
   bool operator==(const Language&) const = default;
 };
@@ -32,10 +31,10 @@ struct Preparation {
   std::uint32_t min_word_length = 2;
   bool stem = false;
 
-  /// A document is in the first of these, unless its words show another.
+  /// Those that a document may be in, the commonest first.
   std::vector<Language> languages;
-  /// While a corpus is first read, they are all the languages that it might have. Never stored.
-  bool languages_are_open = false;
+  /// One that is too short to tell is in one of the first so many. 0 while a corpus is first read.
+  std::uint32_t main_languages = 0;
   bool stops_by_language = false;  ///< A document loses the stop words of its own languages.
 
   // Normalised and sorted, with a space between the words of a phrase.
