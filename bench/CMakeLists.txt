@@ -2,13 +2,16 @@
 add_executable(bench_kernel EXCLUDE_FROM_ALL kernel_bench.cpp)
 target_link_libraries(bench_kernel PRIVATE lyre_cpu lyre_corpus lyre_comm)
 
+add_executable(bench_rank EXCLUDE_FROM_ALL rank_bench.cpp)
+target_link_libraries(bench_rank PRIVATE lyre_cpu lyre_generate)
+
 add_executable(bench_collectives EXCLUDE_FROM_ALL collectives_bench.cpp)
 target_link_libraries(bench_collectives PRIVATE lyre_comm)
 
 add_executable(bench_balance EXCLUDE_FROM_ALL balance_bench.cpp)
 target_link_libraries(bench_balance PRIVATE lyre_train lyre_corpus)
 
-add_custom_target(benchmarks DEPENDS bench_kernel bench_collectives bench_balance)
+add_custom_target(benchmarks DEPENDS bench_kernel bench_rank bench_collectives bench_balance)
 
 if(CMAKE_CUDA_COMPILER_LOADED)
   find_package(CUDAToolkit REQUIRED)

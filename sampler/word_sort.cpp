@@ -17,7 +17,8 @@ UsedWords::UsedWords(const Shard& shard, std::size_t vocabulary_size, int thread
   parallel_for(threads, cuts.size() - 1, [&](std::size_t range, int /*thread*/) {
     for (const WordId word : std::span(shard.words).first(cuts[range + 1]).subspan(cuts[range])) {
       const std::atomic_ref<std::uint64_t> bits(bits_[word / 64]);
-      if ((bits.load(std::memory_order_relaxed) & bit(word)) == 0) bits.fetch_or(bit(word), std::memory_order_relaxed);
+      if ((bits.load(std::memory_order_relaxed) & bit(word)) == 0)
+        bits.fetch_or(bit(word), std::memory_order_relaxed);
     }
   });
   size_ = 0;
@@ -36,12 +37,14 @@ WordSort::WordSort(const Shard& shard, const UsedWords& used, Documents document
   const std::size_t ranges = std::clamp<std::size_t>(tokens / kTokensForCounter / (used.size() + 1), 1, busy);
   word_shares_ = std::bit_floor(busy / ranges);
   for (std::size_t range = 0; range < ranges; ++range) {
-    cuts_.push_back(std::ranges::lower_bound(shard.offsets, range * shard.tokens() / ranges) - shard.offsets.begin());
+    cuts_.push_back(std::ranges::lower_bound(shard.offsets, range * shard.tokens() / ranges) -
+                    shard.offsets.begin());
   }
   cuts_.push_back(shard.documents());
 
   counters_.resize(ranges);
-  parallel_for(threads_, ranges, [&](std::size_t range, int /*thread*/) { counters_[range].assign(used.size(), 0); });
+  parallel_for(threads_, ranges,
+               [&](std::size_t range, int /*thread*/) { counters_[range].assign(used.size(), 0); });
   for_each_token([](std::uint32_t /*document*/, std::uint64_t /*token*/, std::uint64_t& count) { ++count; });
 
   parallel_for(threads_, runs.size(), [&](std::size_t list, int /*thread*/) {

@@ -13,8 +13,8 @@
 
 namespace lyre {
 
-/// Tokens in runs that share a row: run i is of rows[i], and has the places from offsets[i] to offsets[i + 1].
-/// The rows rise, and no run is empty.
+/// Tokens in runs that share a row: run i is of rows[i], and has the places from offsets[i] to offsets[i +
+/// 1]. The rows rise, and no run is empty.
 struct Runs {
   std::vector<std::uint32_t> rows;
   std::vector<std::uint64_t> offsets{0};
@@ -23,14 +23,16 @@ struct Runs {
   [[nodiscard]] std::uint64_t tokens() const { return offsets.back() - offsets.front(); }
 };
 
-/// Numbers the words that a shard uses, in a bit and a half for each word of the vocabulary. A shard of a large
-/// job lacks most of a large vocabulary. Where the vocabulary is small, each word keeps its id.
+/// Numbers the words that a shard uses, in a bit and a half for each word of the vocabulary. A shard of a
+/// large job lacks most of a large vocabulary. Where the vocabulary is small, each word keeps its id.
 class UsedWords {
  public:
   UsedWords(const Shard& shard, std::size_t vocabulary_size, int threads);
 
   [[nodiscard]] std::size_t size() const { return size_; }
-  [[nodiscard]] bool has_number(WordId word) const { return bits_.empty() || (bits_[word / 64] & bit(word)) != 0; }
+  [[nodiscard]] bool has_number(WordId word) const {
+    return bits_.empty() || (bits_[word / 64] & bit(word)) != 0;
+  }
   [[nodiscard]] std::uint32_t number(WordId word) const {
     return bits_.empty() ? word : before_[word / 64] + std::popcount(bits_[word / 64] & (bit(word) - 1));
   }

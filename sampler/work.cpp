@@ -1,6 +1,8 @@
 #include "sampler/work.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -26,7 +28,8 @@ CountRows count_runs(const Runs& runs, std::size_t rows, std::span<const Topic> 
     part.reserve(last - first, 0);
     for (std::size_t row = first, run = first_run(first); row < last; ++row) {
       if (run < runs.size() && runs.rows[run] == row) {
-        for (const Topic topic : by_word.first(runs.offsets[run + 1]).subspan(runs.offsets[run])) tally.add(topic);
+        for (const Topic topic : by_word.first(runs.offsets[run + 1]).subspan(runs.offsets[run]))
+          tally.add(topic);
         tally.drain([&](Topic topic, Count count) { part.push(topic, count); });
         ++run;
       }
@@ -52,14 +55,28 @@ std::vector<CountRows> count_word_topics(const Shard& shard, std::span<const Top
     std::optional<WordSort> sort(std::in_place, shard, used, WordSort::Documents(), lists, threads);
     const std::vector<Runs> runs = std::move(sort->runs);
     LargeVector<Topic> by_word(runs.back().offsets.back());
-    sort->place_tokens([from = assignments.data(), to = by_word.data()](std::uint32_t /*document*/, std::uint64_t token,
-                                                                      std::uint64_t place) { to[place] = from[token]; });
+    sort->place_tokens(
+        [from = assignments.data(), to = by_word.data()](std::uint32_t /*document*/, std::uint64_t token,
+                                                         std::uint64_t place) { to[place] = from[token]; });
     sort.reset();
     for (std::size_t list = 0; list < lists.size(); ++list) {
       tables.push_back(count_runs(runs[list], lists[list].size(), by_word, topics, threads));
     }
   }
   return tables;
+}
+
+void add_topic_totals(std::span<const Topic> assignments, TopicTotals& totals, int threads) {
+  const std::size_t parts = std::clamp<std::size_t>(assignments.size() / (16 * totals.size()), 1, threads);
+  std::mutex adding;
+  parallel_for(threads, parts, [&](std::size_t part, int /*thread*/) {
+    TopicTotals own(totals.size());
+    const std::size_t first = part * assignments.size() / parts;
+    for (const Topic topic : assignments.first((part + 1) * assignments.size() / parts).subspan(first))
+      ++own[topic];
+    const std::scoped_lock lock(adding);
+    std::ranges::transform(totals, own, totals.begin(), std::plus());
+  });
 }
 
 }  // namespace lyre

@@ -18,7 +18,8 @@ struct Batch {
 };
 
 /// A shard cut into batches by a schedule. Each token is in exactly one batch, and a word in at most one
-/// batch of a round. A sweep samples each batch at most once: on a CPU in any order, on a GPU all in this one.
+/// batch of a round. A sweep samples each batch at most once: on a CPU in any order, on a GPU all in this
+/// one.
 struct Work {
   const Shard* shard = nullptr;  ///< Outlives the kernel.
   std::uint32_t topics = 0;
@@ -33,6 +34,10 @@ struct Work {
 /// The shard's own counts: for each list of words, a row for each word. No word may be listed twice.
 std::vector<CountRows> count_word_topics(const Shard& shard, std::span<const Topic> assignments,
                                          std::uint32_t topics, std::size_t vocabulary_size,
-                                         std::span<const std::span<const WordId>> word_lists, int threads = 1);
+                                         std::span<const std::span<const WordId>> word_lists,
+                                         int threads = 1);
+
+/// Adds each token to its topic's total.
+void add_topic_totals(std::span<const Topic> assignments, TopicTotals& totals, int threads);
 
 }  // namespace lyre

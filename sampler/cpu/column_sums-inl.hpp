@@ -11,7 +11,7 @@
 #include <array>
 #include <cstdint>
 
-#include "cpu/sparse_rows.hpp"
+#include "cpu/rows/sparse_rows.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace lyre::cpu::HWY_NAMESPACE {

@@ -20,6 +20,8 @@ struct CpuOptions {
   int threads = 1;
   Order order = Order::kWord;
   RowLayout layout = RowLayout::kAuto;
+  /// Then one thread runs the exact chain. Among other ranks it cannot, and its lanes may share a hot word.
+  bool whole_corpus = true;
 };
 
 /// Exact SparseLDA. `start` has a topic for each token of the shard.

@@ -9,10 +9,11 @@
 #include <hwy/highway.h>
 
 #include <cstdint>
+#include <span>
 
 #include "cpu/column_sums-inl.hpp"
-#include "cpu/dense_rows.hpp"
-#include "cpu/outer_row.hpp"
+#include "cpu/rows/dense_rows.hpp"
+#include "cpu/rows/outer_row.hpp"
 #include "cpu/scratch.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -25,21 +26,36 @@ class DenseProposal {
   using Rows = DenseRows;
   static constexpr bool kLeavesTokenIn = false;
 
-  void use(Scratch& scratch) { sums_.use(scratch.running_sums.data()); }
-
-  HWY_INLINE static void prefetch(Rows& rows, const std::uint32_t* upcoming) {
-    prefetch_lines(rows.cells(upcoming[kLookAhead / 2]), rows.stride() * sizeof(Rows::Cell) / kCacheLine);
+  void use(Scratch& scratch) {
+    sums_.use(scratch.running_sums.data());
+    copy_ = reinterpret_cast<Rows::Cell*>(scratch.inner_row.data());
   }
 
-  HWY_INLINE void begin(std::uint32_t inner_row, Topic own, Rows& rows, OuterRow& outer,
+  static std::size_t typical_lines(const Rows& rows) {
+    return rows.stride() * sizeof(Rows::Cell) / kCacheLine;
+  }
+
+  HWY_INLINE static void prefetch(Rows& rows, const std::uint32_t* upcoming, std::size_t typical_lines) {
+    prefetch_lines(rows.cells(upcoming[kLookAhead / 2]), typical_lines);
+  }
+
+  HWY_INLINE void begin(std::uint32_t inner_row, Topic own, Rows& rows, bool read_only, OuterRow& outer,
                         const TopicScales& scales) {
     cells_ = rows.cells(inner_row);
+    if (read_only) {
+      const Rows::Cell* const from = keeps_copy_ ? copy_ : cells_;
+      Rows::Cell* const to = cells_ = copy_;
+      const hn::CappedTag<Rows::Cell, HWY_HAVE_SCALABLE ? 8 : 2 * kBlock> tag;
+      for (std::size_t first = 0, stride = rows.stride(); first < stride; first += hn::Lanes(tag)) {
+        hn::Store(hn::Load(tag, from + first), tag, to + first);
+      }
+    }
     own_ = own;
     --cells_[own];
     outer.add(own, -1, scales);
   }
 
-  HWY_INLINE void weigh(Rows& /*rows*/, const OuterRow& outer, const TopicScales& scales) {
+  HWY_INLINE void weigh(const OuterRow& outer, const TopicScales& scales) {
     const Rows::Cell* cells = cells_;
     const float* inner_priors = scales.priors().inner.data();
     const float* weights = outer.weights();
@@ -67,12 +83,31 @@ class DenseProposal {
   }
   void forget_pick() {}
 
+  template <typename Visit>
+  void for_each_inner_count(std::size_t topics, Visit visit) const {
+    for (std::size_t topic = 0; topic < topics; ++topic) visit(static_cast<Topic>(topic), cells_[topic]);
+  }
+
   /// Returns TopicScales::move's answer.
-  HWY_INLINE bool end(Topic topic, Rows& /*rows*/, OuterRow& outer, TopicScales& scales) const {
+  HWY_INLINE bool end(Topic topic, Rows& /*rows*/, bool /*read_only*/, bool keeps_copy, OuterRow& outer,
+                      TopicScales& scales) {
+    keeps_copy_ = keeps_copy;
     ++cells_[topic];
     outer.add(topic, 1, scales);
     outer.mark(topic);
     return scales.move(own_, topic);
+  }
+
+  static void make_moves(Rows& rows, std::span<const Move> moves) {
+    constexpr std::size_t kAhead = 24;
+    for (std::size_t index = 0; index < moves.size(); ++index) {
+      const Move coming = moves[HWY_MIN(index + kAhead, moves.size() - 1)];
+      prefetch_to_write(rows.cells(coming.inner_row) + coming.from);
+      prefetch_to_write(rows.cells(coming.inner_row) + coming.to);
+      const Move move = moves[index];
+      --rows.cells(move.inner_row)[move.from];
+      ++rows.cells(move.inner_row)[move.to];
+    }
   }
 
  private:
@@ -81,8 +116,10 @@ class DenseProposal {
 
   Sums sums_;
   Rows::Cell* cells_ = nullptr;
+  Rows::Cell* copy_ = nullptr;
   std::uint32_t picked_ = 0;
   Topic own_ = 0;
+  bool keeps_copy_ = false;
 };
 
 }  // namespace lyre::cpu::HWY_NAMESPACE

@@ -22,6 +22,16 @@ inline constexpr std::size_t kCacheLine = 64;
   for (std::size_t line = 4; line < lines; ++line) __builtin_prefetch(bytes + (line * kCacheLine));
 }
 
+/// Asks for a line that other cores may hold, and that is about to be written.
+[[gnu::always_inline]] inline void prefetch_to_write(const void* address) {
+#ifdef __x86_64__
+  // The builtin gives this only to a build for newer processors, though the older ones ignore it.
+  asm volatile("prefetchw %0" : : "m"(*static_cast<const char*>(address)));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 /// Aligns to cache lines, and asks for huge pages for large arrays: rows are read at random, and with
 /// small pages nearly every read would miss the TLB.
 template <typename T>
@@ -53,5 +63,18 @@ struct HugePageAllocator {
 
 template <typename T>
 using HugeVector = std::vector<T, HugePageAllocator<T>>;
+
+template <typename T>
+struct UnsetAllocator : HugePageAllocator<T> {
+  UnsetAllocator() = default;
+  template <typename Other>
+  explicit UnsetAllocator(const UnsetAllocator<Other>& /*other*/) {}
+
+  void construct(T* place) { ::new (place) T; }
+};
+
+/// A HugeVector whose new elements are unset, so that pages are first touched by the threads that use them.
+template <typename T>
+using HugeArray = std::vector<T, UnsetAllocator<T>>;
 
 }  // namespace lyre::cpu

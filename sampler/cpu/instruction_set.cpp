@@ -3,8 +3,8 @@
 
 #include <cstdlib>
 
-#include "cpu/cell_sampler.hpp"
 #include "cpu/cpu_kernel.hpp"
+#include "cpu/lane_sampler.hpp"
 #include "lyre/error.hpp"
 
 namespace lyre {

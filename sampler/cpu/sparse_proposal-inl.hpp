@@ -11,13 +11,14 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <type_traits>
 #include <utility>
 
 #include "cpu/column_sums-inl.hpp"
-#include "cpu/outer_row.hpp"
+#include "cpu/rows/outer_row.hpp"
+#include "cpu/rows/sparse_rows.hpp"
 #include "cpu/scratch.hpp"
-#include "cpu/sparse_rows.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace lyre::cpu::HWY_NAMESPACE {
@@ -44,26 +45,28 @@ class SparseProposal {
     sums_.use(scratch.running_sums.data());
   }
 
-  HWY_INLINE static void prefetch(Rows& rows, const std::uint32_t* upcoming) {
+  static std::size_t typical_lines(const Rows& rows) { return rows.typical_blocks() * sizeof(Field) / 2; }
+
+  HWY_INLINE static void prefetch(Rows& rows, const std::uint32_t* upcoming, std::size_t typical_lines) {
     __builtin_prefetch(&rows.header(upcoming[kLookAhead]));
-    const Entry* entries = rows.entries(rows.header(upcoming[kLookAhead / 2]));
+    const Entry* entries = rows.header(upcoming[kLookAhead / 2]).entries;
     // The same count for every row, because a loop of the row's own length would often be mispredicted.
-    prefetch_lines(entries, rows.typical_blocks() * sizeof(Field) / 2);
+    prefetch_lines(entries, typical_lines);
   }
 
-  HWY_INLINE void begin(std::uint32_t inner_row, Topic own, Rows& rows, const OuterRow& outer,
-                        const TopicScales& /*scales*/) {
-    header_ = &rows.header(inner_row);
+  HWY_INLINE void begin(std::uint32_t inner_row, Topic own, Rows& rows, bool /*read_only*/,
+                        const OuterRow& outer, const TopicScales& /*scales*/) {
+    header_ = keeps_copy_ ? &copy_ : &rows.header(inner_row);
     own_ = own;
     if constexpr (kFilters) {
-      keep_shared_topics(rows.entries(*header_), outer.filter(), rows.spare());
+      keep_shared_topics(header_->entries, outer.filter(), rows.spare());
     } else {
       candidate_count_ = header_->size;
     }
   }
 
-  HWY_INLINE void weigh(Rows& rows, const OuterRow& outer, const TopicScales& scales) {
-    sum_entries(sums_, candidates(rows), candidate_count_, outer.weights(), scales[own_].bound);
+  HWY_INLINE void weigh(const OuterRow& outer, const TopicScales& scales) {
+    sum_entries(sums_, candidates(), candidate_count_, outer.weights(), scales[own_].bound);
     prior_mass_ = static_cast<float>(outer.prior_mass(own_, scales));
     inner_mass_bound_ = header_->tokens * scales.largest_prior_weight();
   }
@@ -78,7 +81,7 @@ class SparseProposal {
 
   /// The topic picked, or topic K for a proposal that failed. `bits` place a pick among the small buckets.
   HWY_INLINE Topic picked(Rows& rows, const OuterRow& outer, const TopicScales& scales, std::uint64_t bits) {
-    if (HWY_LIKELY(picked_ != Sums::kNone)) return static_cast<Topic>(candidates(rows)[picked_].topic);
+    if (HWY_LIKELY(picked_ != Sums::kNone)) return static_cast<Topic>(candidates()[picked_].topic);
     const double point =
         static_cast<double>(scramble(bits) >> 11U) * 0x1p-53 * (prior_mass_ + inner_mass_bound_);
     if (point < prior_mass_) return outer.find_in_prior(point, own_, scales);
@@ -89,16 +92,48 @@ class SparseProposal {
   /// Whether the stored counts of both rows still include the token.
   static constexpr bool kLeavesTokenIn = true;
 
-  /// Returns TopicScales::move's answer.
-  HWY_INLINE bool end(Topic topic, Rows& rows, OuterRow& outer, TopicScales& scales) const {
+  template <typename Visit>
+  void for_each_inner_count(std::size_t /*topics*/, Visit visit) const {
+    Rows::for_each(*header_, visit);
+  }
+
+  /// `keeps_copy` says that the rows are read only, and that the lane's next token has the same one. Returns
+  /// TopicScales::move's answer.
+  HWY_INLINE bool end(Topic topic, Rows& rows, bool read_only, bool keeps_copy, OuterRow& outer,
+                      TopicScales& scales) {
+    keeps_copy_ &= keeps_copy;
     if (topic == own_) return false;
-    const std::uint32_t from = slot_of(index_of(own_, candidates(rows), candidate_count_));
-    std::uint32_t to =
-        picked_ != Sums::kNone ? slot_of(picked_) : index_of(topic, rows.entries(*header_), header_->size);
-    if (to == Sums::kNone) to = rows.add_slot(*header_, topic);
-    rows.move(*header_, from, to);
+    if (!read_only || keeps_copy) {
+      if (read_only && !std::exchange(keeps_copy_, true)) {
+        copy_ =
+            Rows::copy_of(*header_, reinterpret_cast<Entry*>(scratch_->inner_row.data()), rows.most_blocks());
+        header_ = &copy_;
+      }
+      const std::uint32_t from = slot_of(index_of(own_, candidates(), candidate_count_));
+      std::uint32_t to =
+          picked_ != Sums::kNone ? slot_of(picked_) : index_of(topic, header_->entries, header_->size);
+      if (to == Sums::kNone) to = rows.add_slot(*header_, topic);
+      rows.move(*header_, from, to);
+    }
     outer.move(own_, topic, scales);
     return scales.move(own_, topic);
+  }
+
+  static void make_moves(Rows& rows, std::span<const Move> moves) {
+    constexpr std::size_t kAhead = 6;
+    const std::size_t lines = typical_lines(rows);
+    const auto header_of = [&](std::size_t index) {
+      return &rows.header(moves[HWY_MIN(index, moves.size() - 1)].inner_row);
+    };
+    for (std::size_t index = 0; index < moves.size(); ++index) {
+      __builtin_prefetch(header_of(index + (3 * kAhead)));
+      prefetch_lines(header_of(index + kAhead)->entries, lines);
+      const Move move = moves[index];
+      typename Rows::Header& header = rows.header(move.inner_row);
+      const std::uint32_t slots = find_both(header, move);
+      const std::uint32_t to = slots >> 16U;
+      rows.move(header, (slots & 0xffffU) - 1, to != 0 ? to - 1 : rows.add_slot(header, move.to));
+    }
   }
 
  private:
@@ -140,11 +175,8 @@ class SparseProposal {
   void keep_shared_topics(const Entry* entries, const OuterRow::Filter& filter, Entry spare);
 #endif
 
-  /// Entries of the inner row, with all those that the outer row shares. The row's address is not kept,
-  /// because another token of the same turn may grow the arena.
-  [[nodiscard]] HWY_INLINE const Entry* candidates(Rows& rows) const {
-    return kFilters ? kept_ : rows.entries(*header_);
-  }
+  /// Entries of the inner row, with all those that the outer row shares.
+  [[nodiscard]] HWY_INLINE const Entry* candidates() const { return kFilters ? kept_ : header_->entries; }
 
   /// Where a candidate is in the inner row.
   [[nodiscard]] HWY_INLINE std::uint32_t slot_of(std::uint32_t candidate) const {
@@ -160,14 +192,15 @@ class SparseProposal {
     return candidate;
   }
 
-  HWY_INLINE static void load(const Entry* entries, hn::Vec<Ints>& topics, hn::Vec<Ints>& counts) {
+  template <typename Tag>
+  HWY_INLINE static void load(Tag tag, const Entry* entries, hn::Vec<Tag>& topics, hn::Vec<Tag>& counts) {
     if constexpr (kNarrow) {
-      const hn::RebindToUnsigned<Floats> fields;
+      const hn::RebindToUnsigned<Tag> fields;
       const auto pairs = hn::LoadU(fields, reinterpret_cast<const std::uint32_t*>(entries));
-      topics = hn::BitCast(Ints(), hn::And(pairs, hn::Set(fields, 0xffff)));
-      counts = hn::BitCast(Ints(), hn::ShiftRight<16>(pairs));
+      topics = hn::BitCast(tag, hn::And(pairs, hn::Set(fields, 0xffff)));
+      counts = hn::BitCast(tag, hn::ShiftRight<16>(pairs));
     } else {
-      hn::LoadInterleaved2(Ints(), reinterpret_cast<const std::int32_t*>(entries), topics, counts);
+      hn::LoadInterleaved2(tag, reinterpret_cast<const std::int32_t*>(entries), topics, counts);
     }
   }
 
@@ -188,7 +221,7 @@ class SparseProposal {
     sums.sum((size + kWidth - 1) / kWidth, [&](std::uint32_t first, hn::Vec<Floats> sum) HWY_ATTR {
       hn::Vec<Ints> topics;
       hn::Vec<Ints> counts;
-      load(entries + first, topics, counts);
+      load(Ints(), entries + first, topics, counts);
       const auto own = hn::RebindMask(Floats(), hn::Eq(topics, hn::Set(Ints(), own_)));
       const auto less_own = [&](hn::Vec<Floats> values, float amount) HWY_ATTR {
         return hn::IfThenElse(own, hn::Sub(values, hn::Set(Floats(), amount)), values);
@@ -201,7 +234,7 @@ class SparseProposal {
   }
 
   HWY_NOINLINE Topic find_in_inner_row(float point, Rows& rows, const TopicScales& scales) {
-    const Entry* entries = rows.entries(*header_);
+    const Entry* entries = header_->entries;
     Sums sums;
     sums.use(scratch_->prior_running_sums.data());
     sum_entries(sums, entries, header_->size, scales.prior_weights(), 0);
@@ -215,16 +248,38 @@ class SparseProposal {
     for (std::uint32_t first = 0; first < size; first += kWidth) {
       hn::Vec<Ints> topics;
       hn::Vec<Ints> counts;
-      load(entries + first, topics, counts);
+      load(Ints(), entries + first, topics, counts);
       const auto column = hn::FindFirstTrue(Ints(), hn::Eq(topics, hn::Set(Ints(), topic)));
       if (column >= 0) return first + static_cast<std::uint32_t>(column);
     }
     return Sums::kNone;
   }
 
+  /// One more than the slot of the old topic, and above those 16 bits the same for the new one, or zero. It
+  /// reads the whole row, to have just one branch that is hard to predict.
+  HWY_INLINE static std::uint32_t find_both(const typename Rows::Header& header, Move move) {
+    const hn::RebindToSigned<FloatsUpTo<kBlock>> tag;
+    auto slots = hn::Iota(tag, 1);
+    auto from = hn::Zero(tag);
+    auto to = hn::Zero(tag);
+    for (std::uint32_t first = 0; first < header.size; first += hn::Lanes(tag)) {
+      hn::Vec<decltype(tag)> topics;
+      hn::Vec<decltype(tag)> counts;
+      load(tag, header.entries + first, topics, counts);
+      from = hn::IfThenElse(hn::Eq(topics, hn::Set(tag, move.from)), slots, from);
+      to = hn::IfThenElse(hn::Eq(topics, hn::Set(tag, move.to)), slots, to);
+      slots = hn::Add(slots, hn::Set(tag, static_cast<std::int32_t>(hn::Lanes(tag))));
+    }
+    const hn::RebindToUnsigned<decltype(tag)> bits;
+    return hn::GetLane(
+        hn::SumOfLanes(bits, hn::Or(hn::BitCast(bits, from), hn::ShiftLeft<16>(hn::BitCast(bits, to)))));
+  }
+
   Sums sums_;
   Scratch* scratch_ = nullptr;
   typename Rows::Header* header_ = nullptr;
+  typename Rows::Header copy_{};
+  bool keeps_copy_ = false;  ///< Whether the next token is sampled against copy_.
   const Entry* kept_ = nullptr;
   std::uint32_t candidate_count_ = 0;
   std::uint32_t picked_ = 0;

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "core/types.hpp"
-#include "cpu/cell.hpp"
+#include "cpu/rows/sparse_rows.hpp"
+#include "cpu/tokens.hpp"
 
 namespace lyre::cpu {
 
@@ -27,34 +30,61 @@ class TopicScales {
     double token_mass;    ///< inner_prior_k * bound: what each token of an outer row adds to its bucket.
   };
 
-  void reset(const CellPriors& priors, const TopicTotals& totals) {
+  void reset(const RowPriors& priors, const TopicTotals& totals) {
     priors_ = &priors;
-    floors_ = totals;
-    scales_.assign(totals.size() + 1, {});
+    const std::size_t topics = totals.size();
+    floors_.resize(topics);
+    scales_.resize(topics + 1);
     scales_.back() = {.bound = 1, .excess = kNeverAccepted, .token_mass = 0};
-    prior_weights_.assign(totals.size() + kBlock, 0);
-    largest_prior_weight_ = 0;
-    smoothing_by_group_.assign((totals.size() + kGroup - 1) / kGroup, 0);
-    smoothing_ = 0;
-    for (std::size_t topic = 0; topic < totals.size(); ++topic) renew(static_cast<Topic>(topic));
+    prior_weights_.resize(topics + kBlock);
+    sums_.by_group.resize((topics + kGroup - 1) / kGroup);
+    float largest = 0;
+    sums_.smoothing = 0;
+    for (std::size_t first = 0; first < topics; first += kGroup) {
+      double sum = 0;
+      for (std::size_t topic = first; topic < std::min(first + kGroup, topics); ++topic) {
+        set(static_cast<Topic>(topic), totals[topic]);
+        largest = std::max(largest, prior_weights_[topic]);
+        sum += smoothing(static_cast<Topic>(topic));
+      }
+      sums_.by_group[first / kGroup] = sum;
+      sums_.smoothing += sum;
+    }
+    sums_.largest_prior_weight = largest;
+    sums_at_reset_ = sums_;
+    renewed_.clear();
+  }
+
+  /// Goes back to exactly what reset() made of `totals`, and adds what had changed since to `changes`.
+  void revert(const TopicTotals& totals, std::span<Count> changes) {
+    for (const Topic topic : renewed_) {
+      changes[topic] += static_cast<Count>(total(topic) - totals[topic]);
+      set(topic, totals[topic]);
+    }
+    renewed_.clear();
+    sums_ = sums_at_reset_;
+    for (std::size_t topic = 0; topic < totals.size(); ++topic) {
+      const auto excess = static_cast<std::int32_t>(totals[topic] - floors_[topic]);
+      changes[topic] += std::exchange(scales_[topic].excess, excess) - excess;
+    }
   }
 
   [[nodiscard]] std::size_t topics() const { return floors_.size(); }
-  [[nodiscard]] const CellPriors& priors() const { return *priors_; }
+  [[nodiscard]] const RowPriors& priors() const { return *priors_; }
   [[nodiscard]] const Scale& operator[](Topic topic) const { return scales_[topic]; }
   [[nodiscard]] std::int64_t total(Topic topic) const { return floors_[topic] + scales_[topic].excess; }
 
   /// outer_prior_k * bound_k by topic, and zero from topic K to the end of its block.
   [[nodiscard]] const float* prior_weights() const { return prior_weights_.data(); }
   /// At least the largest of those.
-  [[nodiscard]] float largest_prior_weight() const { return largest_prior_weight_; }
+  [[nodiscard]] float largest_prior_weight() const { return sums_.largest_prior_weight; }
 
   /// The mass of the product of the two priors, for one topic, by group, and in all.
   [[nodiscard]] double smoothing(Topic topic) const {
     return static_cast<double>(priors_->inner[topic]) * prior_weights_[topic];
   }
-  [[nodiscard]] const std::vector<double>& smoothing_by_group() const { return smoothing_by_group_; }
-  [[nodiscard]] double smoothing() const { return smoothing_; }
+  [[nodiscard]] const std::vector<double>& smoothing_by_group() const { return sums_.by_group; }
+  [[nodiscard]] double smoothing() const { return sums_.smoothing; }
 
   /// How far n_k + V beta may exceed its floor, as a share, for a uniform draw from [0, 1) to accept it.
   /// The half step keeps this finite, so that the topic that marks spare slots is never accepted.
@@ -84,35 +114,44 @@ class TopicScales {
 
   /// Sets a topic's floor a little under its total.
   void renew(Topic topic) {
-    const std::int64_t tokens = total(topic);
+    const double before = smoothing(topic);
+    set(topic, total(topic));
+    sums_.largest_prior_weight = std::max(sums_.largest_prior_weight, prior_weights_[topic]);
+    sums_.by_group[topic / kGroup] += smoothing(topic) - before;
+    sums_.smoothing += smoothing(topic) - before;
+    renewed_.push_back(topic);
+  }
+
+ private:
+  struct Sums {
+    float largest_prior_weight = 0;
+    double smoothing = 0;
+    std::vector<double> by_group;
+  };
+
+  void set(Topic topic, std::int64_t tokens) {
     const double slack = std::min(kSlack * (static_cast<double>(tokens) + priors_->beta_sum), kMostSlack);
     const std::int64_t excess = std::min(tokens, (2 * kLanesInFlight) + static_cast<std::int64_t>(slack));
     floors_[topic] = tokens - excess;
-    const auto bound = static_cast<float>(1 / (static_cast<double>(floors_[topic]) + priors_->beta_sum));
-
-    const double before = smoothing(topic);
+    const float bound = 1 / static_cast<float>(static_cast<double>(tokens - excess) + priors_->beta_sum);
     scales_[topic] = {.bound = bound,
                       .excess = static_cast<std::int32_t>(excess),
                       .token_mass = priors_->inner[topic] * bound};
     prior_weights_[topic] = priors_->outer[topic] * bound;
-    largest_prior_weight_ = std::max(largest_prior_weight_, prior_weights_[topic]);
-    smoothing_by_group_[topic / kGroup] += smoothing(topic) - before;
-    smoothing_ += smoothing(topic) - before;
   }
 
- private:
   static constexpr std::int32_t kLanesInFlight = kLanes;
   static constexpr std::int32_t kNeverAccepted = 1 << 30;
   static constexpr float kSlack = 1.0F / 512;
   static constexpr double kMostSlack = 1 << 20;
 
-  const CellPriors* priors_ = nullptr;
+  const RowPriors* priors_ = nullptr;
   TopicTotals floors_;
   HugeVector<Scale> scales_;
   HugeVector<float> prior_weights_;
-  float largest_prior_weight_ = 0;
-  std::vector<double> smoothing_by_group_;
-  double smoothing_ = 0;
+  Sums sums_;
+  Sums sums_at_reset_;
+  std::vector<Topic> renewed_;  ///< Since the reset.
 };
 
 }  // namespace lyre::cpu

@@ -1,162 +1,144 @@
 #include <algorithm>
+#include <utility>
 #include <vector>
 
-#include "cpu/grid.hpp"
+#include "core/parallel.hpp"
+#include "core/parallel_rows.hpp"
+#include "cpu/batch_sampler.hpp"
 #include "cpu/orders.hpp"
-#include "cpu/row_groups.hpp"
+#include "sampler/word_sort.hpp"
 
 namespace lyre::cpu {
 namespace {
 
-/// Samples word by word. Documents are the inner rows, and stay in their tiles from sweep to sweep; each
-/// batch's word rows are dealt into groups as they arrive.
+/// Samples word by word. Documents are the inner rows, and stay unpacked from sweep to sweep.
 class WordKernel final : public Kernel {
  public:
   WordKernel(const Work& work, std::span<const Topic> start, CpuOptions options)
       : shard_(*work.shard),
         topics_(work.topics),
-        vocabulary_size_(work.vocabulary_size),
-        grid_(work, options) {
-    // Tiles of this size keep their rows in a last-level cache, however large the shard is.
-    constexpr std::size_t kTokensInTile = 12'000'000;
-    const auto threads = static_cast<std::size_t>(options.threads);
-    tiles_in_round_ = threads * ((shard_.tokens() / work.rounds / threads / kTokensInTile) + 1);
-
-    batches_.resize(work.batches.size());
-    for (std::uint32_t round = 0; round < work.rounds; ++round) plan_round(work, round);
-    tiles_.resize(documents_.size());
-    tokens_.resize(documents_.size());
-    for_each_index(tiles_.size(), options.threads, [&](std::size_t tile) { fill_tile(work, tile, start); });
+        threads_(options.threads),
+        used_(shard_, work.vocabulary_size, threads_),
+        sampler_(work, options),
+        rounds_(batches_by_round(work)),
+        words_(work.batches.size()) {
+    Tokens& tokens = sampler_.tokens;
+    tokens.inner_rows.resize(shard_.tokens() + kLookAhead);
+    std::ranges::fill(std::span(tokens.inner_rows).last(kLookAhead), 0);
+    tokens.topics.resize(shard_.tokens());
+    sort_rounds([&](std::size_t batch) -> std::span<const WordId> { return work.batches[batch].words; },
+                [&](std::uint32_t round, WordSort& sort) {
+                  sort.place_tokens(
+                      [inner_rows = tokens.inner_rows.data(), to = tokens.topics.data(), from = start.data()](
+                          std::uint32_t document, std::uint64_t token, std::uint64_t place) {
+                        inner_rows[place] = document;
+                        to[place] = from[token];
+                      });
+                  plan_round(work, rounds_[round], sort.runs);
+                });
+    count_documents(start);
   }
 
   void begin_sweep(const Sweep& sweep) override {
-    grid_.begin_sweep(sweep);
+    sampler_.begin_sweep(sweep);
     // A draw depends on the order of a sparse row's entries, so they start each sweep in one fixed order.
-    for_each_index(tiles_.size(), grid_.options().threads,
-                   [&](std::size_t tile) { std::visit([](auto& rows) { rows.tidy(); }, tiles_[tile]); });
+    std::visit([&](auto& rows) { rows.tidy(threads_); }, documents_);
   }
 
   void sample(std::size_t batch, CountRows& rows, TopicTotals& totals) override {
-    const BatchPlan& plan = batches_[batch];
-    std::vector<CountRows> groups;
-    for (const std::vector<std::uint32_t>& group : plan.groups) groups.push_back(select_rows(rows, group));
-    grid_.sample(std::span(tiles_).subspan(plan.part.first_tile, tiles_in_round_),
-                 std::span(tokens_).subspan(plan.part.first_tile, tiles_in_round_), plan.part, groups,
-                 totals);
-    merge_rows(plan.groups, groups, rows);
+    sampler_.sample(batch, documents_, rows, totals, nullptr);
   }
 
+  std::optional<std::uint64_t> sample_part(std::size_t batch, CountRows& rows, TopicTotals& totals,
+                                           const std::function<bool()>& time_is_up) override {
+    return sampler_.sample(batch, documents_, rows, totals, &time_is_up);
+  }
+
+  /// Sorting again saves storing where each token went.
   [[nodiscard]] Assignments assignments() const override {
     Assignments assignments(shard_.tokens());
-    for_each_index(tiles_.size(), grid_.options().threads, [&](std::size_t tile) {
-      for_each_token(tile, [&](std::uint32_t /*row*/, std::uint64_t in_shard, std::uint64_t in_tile) {
-        assignments[in_shard] = tokens_[tile].topics[in_tile];
-      });
-    });
+    sort_rounds([&](std::size_t batch) -> std::span<const WordId> { return words_[batch]; },
+                [&](std::uint32_t /*round*/, WordSort& sort) {
+                  sort.place_tokens([to = assignments.data(), from = sampler_.tokens.topics.data()](
+                                        std::uint32_t /*document*/, std::uint64_t token,
+                                        std::uint64_t place) { to[token] = from[place]; });
+                });
     return assignments;
   }
 
   [[nodiscard]] CountHistogram document_histogram() const override {
     CountHistogram histogram(topics_);
-    for (const Tile& tile : tiles_) {
-      std::visit(
-          [&](const auto& rows) {
-            for (std::uint32_t row = 0; row < rows.rows(); ++row) {
-              rows.for_each(row, [&](Topic topic, Count count) { histogram.add(topic, count); });
-            }
-          },
-          tile);
-    }
+    add_in_parts(histogram, document_cuts(), shard_.tokens() / kTokensInCell, threads_,
+                 [&](std::size_t first, std::size_t last, CountHistogram& part) {
+                   const auto add = [&](Topic topic, Count count) { part.add(topic, count); };
+                   std::visit(
+                       [&](const auto& rows) {
+                         for (std::size_t row = first; row < last; ++row)
+                           rows.for_each(static_cast<std::uint32_t>(row), add);
+                       },
+                       documents_);
+                 });
     return histogram;
   }
 
-  [[nodiscard]] std::string description() const override { return grid_.description(); }
+  [[nodiscard]] std::string description() const override { return sampler_.description(); }
 
  private:
-  struct BatchPlan {
-    Grid::Part part;
-    RowGroups groups;
-  };
+  static constexpr std::uint64_t kTokensInCell = 2;  ///< Of a document, as a guess.
 
-  void plan_round(const Work& work, std::uint32_t round) {
-    const RowGroups tiles = deal_documents(work, round, tiles_in_round_);
-    const std::vector<std::uint64_t> frequencies = frequencies_in(work, tiles);
-    RowGroups& group_words = group_words_.emplace_back();
-    for (std::size_t index = 0; index < batches_.size(); ++index) {
-      const Batch& batch = work.batches[index];
-      if (batch.round != round) continue;
-      batches_[index] = {.part = {.first_tile = documents_.size(), .first_segment = group_words.size()},
-                         .groups = deal_words(batch, frequencies, grid_.groups())};
-      for (const std::vector<std::uint32_t>& group : batches_[index].groups) {
-        std::vector<WordId>& words = group_words.emplace_back();
-        for (const std::uint32_t row : group) words.push_back(batch.words[row]);
-      }
+  template <typename WordsOf, typename Use>
+  void sort_rounds(WordsOf words_of, Use use) const {
+    WordSort::Documents documents{.rounds = static_cast<std::uint32_t>(rounds_.size())};
+    for (; documents.round < documents.rounds; ++documents.round) {
+      std::vector<std::span<const WordId>> lists;
+      for (const std::size_t batch : rounds_[documents.round]) lists.push_back(words_of(batch));
+      WordSort sort(shard_, used_, documents, lists, threads_);
+      for (const Runs& runs : sort.runs) documents.first_place += runs.tokens();
+      use(documents.round, sort);
     }
-    documents_.insert(documents_.end(), tiles.begin(), tiles.end());
   }
 
-  void fill_tile(const Work& work, std::size_t tile, std::span<const Topic> start) {
-    TileTokens& tokens = tokens_[tile];
-    std::uint64_t count = 0;
-    {
-      const std::vector<std::uint64_t> frequencies = frequencies_in(work, std::span(&documents_[tile], 1));
-      for (const std::vector<WordId>& words : group_words_[tile / tiles_in_round_]) {
-        Segment segment{.first_token = count, .first_run = tokens.runs.size()};
-        for (std::uint32_t row = 0; row < words.size(); ++row) {
-          const std::uint64_t frequency = frequencies[words[row]];
-          if (frequency > 0)
-            tokens.runs.push_back({.row = row, .tokens = static_cast<std::uint32_t>(frequency)});
-          count += frequency;
-        }
-        segment.runs = tokens.runs.size() - segment.first_run;
-        tokens.segments.push_back(segment);
-      }
-    }
-    tokens.inner_rows.resize(count + kLookAhead);
-    tokens.topics.resize(count);
-    for_each_token(tile, [&](std::uint32_t row, std::uint64_t in_shard, std::uint64_t in_tile) {
-      tokens.inner_rows[in_tile] = row;
-      tokens.topics[in_tile] = start[in_shard];
+  void plan_round(const Work& work, std::span<const std::size_t> batches, std::span<Runs> runs) {
+    std::uint64_t tokens = 1;
+    for (const Runs& in_batch : runs) tokens += in_batch.tokens();
+    parallel_for(threads_, batches.size(), [&](std::size_t index, int /*thread*/) {
+      const std::size_t batch = batches[index];
+      words_[batch].reserve(runs[index].size());
+      for (const std::uint32_t row : runs[index].rows)
+        words_[batch].push_back(work.batches[batch].words[row]);
+      // A document's tokens are spread over all the batches of its round.
+      const std::size_t steps = ((kStepsInRound * runs[index].tokens()) + (tokens / 2)) / tokens;
+      sampler_.plan(batch, std::move(runs[index]), std::max<std::size_t>(steps, 1));
     });
-
-    std::vector<std::uint64_t> lengths;
-    for (const std::uint32_t document : documents_[tile]) lengths.push_back(shard_.length(document));
-    tiles_[tile] = make_tile(lengths, topics_, grid_.options().layout);
-    assign(tiles_[tile], count_document_topics(shard_, documents_[tile], start, topics_));
   }
 
-  /// Calls visit(inner row, index in the shard, index in the tile) for each of a tile's tokens. Replaying
-  /// the sort by word saves storing where each token went.
-  template <typename Visit>
-  void for_each_token(std::size_t tile, Visit visit) const {
-    const TileTokens& tokens = tokens_[tile];
-    const RowGroups& group_words = group_words_[tile / tiles_in_round_];
-    std::vector<std::uint64_t> next(vocabulary_size_);
-    for (std::size_t group = 0; group < group_words.size(); ++group) {
-      const Segment& segment = tokens.segments[group];
-      std::uint64_t token = segment.first_token;
-      for (const Run& run : std::span(tokens.runs).subspan(segment.first_run, segment.runs)) {
-        next[group_words[group][run.row]] = std::exchange(token, token + run.tokens);
-      }
+  [[nodiscard]] std::vector<std::size_t> document_cuts() const {
+    return cut_evenly(shard_.documents(), threads_,
+                      [&](std::size_t document) { return shard_.offsets[document] + document; });
+  }
+
+  void count_documents(std::span<const Topic> start) {
+    InnerSize size{.topics = topics_, .tokens = shard_.tokens(), .entries = shard_.tokens() / kTokensInCell};
+    for (std::size_t document = 0; document < shard_.documents(); ++document) {
+      size.longest = std::max<std::uint64_t>(size.longest, shard_.length(document));
     }
-    for (std::uint32_t row = 0; row < documents_[tile].size(); ++row) {
-      const std::uint32_t document = documents_[tile][row];
-      for (std::uint64_t token = shard_.offsets[document]; token < shard_.offsets[document + 1]; ++token) {
-        visit(row, token, next[shard_.words[token]]++);
-      }
-    }
+    fill_inner_rows(documents_, size, sampler_.options(), document_cuts(),
+                    [&](std::size_t first, std::size_t last, CountRows& part) {
+                      TopicTally tally(topics_);
+                      for (std::size_t document = first; document < last; ++document) {
+                        append_document(shard_, document, start, tally, part);
+                      }
+                    });
   }
 
   const Shard& shard_;
   std::uint32_t topics_;
-  std::size_t vocabulary_size_;
-  Grid grid_;
-  std::size_t tiles_in_round_ = 0;
-  std::vector<BatchPlan> batches_;
-  std::vector<RowGroups> group_words_;  ///< For each round, the words of each group of each batch.
-  RowGroups documents_;                 ///< Of each tile.
-  std::vector<Tile> tiles_;
-  std::vector<TileTokens> tokens_;
+  int threads_;
+  UsedWords used_;
+  BatchSampler sampler_;
+  std::vector<std::vector<std::size_t>> rounds_;  ///< The batches of each.
+  std::vector<std::vector<WordId>> words_;        ///< Of each batch's runs.
+  InnerRows documents_;
 };
 
 }  // namespace

@@ -77,7 +77,8 @@ void join_rows(std::span<const RowSpan> spans, CountRows& joined, int threads) {
     for (const auto& [rows, first, last] : group_of(group)) {
       const std::span<const std::uint64_t> from = rows->offsets();
       std::ranges::copy(rows->units().first(from[last]).subspan(from[first]), units.data() + at.units);
-      for (std::size_t row = first; row < last; ++row) offsets[++at.rows] = at.units + from[row + 1] - from[first];
+      for (std::size_t row = first; row < last; ++row)
+        offsets[++at.rows] = at.units + from[row + 1] - from[first];
       at.units += from[last] - from[first];
     }
   });
@@ -100,8 +101,8 @@ CountRows build_rows(std::uint32_t topics, std::span<const std::size_t> cuts, in
   return joined;
 }
 
-void add_in_parts(CountHistogram& histogram, std::span<const std::size_t> cuts, std::uint64_t cells, int threads,
-                  const std::function<void(std::size_t, std::size_t, CountHistogram&)>& count) {
+void add_in_parts(CountHistogram& histogram, std::span<const std::size_t> cuts, std::uint64_t cells,
+                  int threads, const std::function<void(std::size_t, std::size_t, CountHistogram&)>& count) {
   const std::size_t topics = histogram.topics();
   // A part must have more to count than it takes to clear and to merge.
   const std::size_t parts = std::clamp<std::size_t>(cells / (topics * CountHistogram::kSmallCounts), 1,
@@ -110,7 +111,8 @@ void add_in_parts(CountHistogram& histogram, std::span<const std::size_t> cuts, 
   std::atomic<std::size_t> next = 0;
   parallel_for(threads, parts, [&](std::size_t index, int /*thread*/) {
     CountHistogram& part = index == 0 ? histogram : others[index - 1].emplace(histogram.topics());
-    for (std::size_t range = next++; range + 1 < cuts.size(); range = next++) count(cuts[range], cuts[range + 1], part);
+    for (std::size_t range = next++; range + 1 < cuts.size(); range = next++)
+      count(cuts[range], cuts[range + 1], part);
   });
   if (others.empty()) return;
   const std::size_t groups = threads;
@@ -125,7 +127,8 @@ void add_in_parts(CountHistogram& histogram, std::span<const std::size_t> cuts, 
 }
 
 void add_cells(CountHistogram& histogram, const CountRows& rows, int threads) {
-  add_in_parts(histogram, cut_evenly(rows.rows(), threads, [&](std::size_t row) { return rows.offsets()[row]; }),
+  add_in_parts(histogram,
+               cut_evenly(rows.rows(), threads, [&](std::size_t row) { return rows.offsets()[row]; }),
                rows.units().size(), threads, [&](std::size_t first, std::size_t last, CountHistogram& part) {
                  for (std::size_t row = first; row < last; ++row) {
                    rows.for_each(row, [&](Topic topic, Count count) { part.add(topic, count); });

@@ -13,8 +13,8 @@
 
 namespace lyre {
 
-/// Cuts [0, count) into ranges of like cost, a few for each thread, or fewer if there is little to do. Range i
-/// is from cuts[i] to cuts[i + 1], and there is at least one. A unit of cost is some nanoseconds of work.
+/// Cuts [0, count) into ranges of like cost, a few for each thread, or fewer if there is little to do. Range
+/// i is from cuts[i] to cuts[i + 1], and there is at least one. A unit of cost is some nanoseconds of work.
 std::vector<std::size_t> cut_evenly(std::size_t count, int threads,
                                     const std::function<std::uint64_t(std::size_t index)>& cost_before);
 
@@ -33,8 +33,9 @@ CountRows build_rows(std::uint32_t topics, std::span<const std::size_t> cuts, in
                      const std::function<void(std::size_t first, std::size_t last, CountRows& part)>& write);
 
 /// Adds to `histogram` what count(first, last, part) adds to a part for each range. They have about `cells`.
-void add_in_parts(CountHistogram& histogram, std::span<const std::size_t> cuts, std::uint64_t cells, int threads,
-                  const std::function<void(std::size_t first, std::size_t last, CountHistogram& part)>& count);
+void add_in_parts(
+    CountHistogram& histogram, std::span<const std::size_t> cuts, std::uint64_t cells, int threads,
+    const std::function<void(std::size_t first, std::size_t last, CountHistogram& part)>& count);
 
 /// Adds each cell of the rows to the histogram.
 void add_cells(CountHistogram& histogram, const CountRows& rows, int threads);

@@ -141,7 +141,9 @@ Placed<Kernel> place_kernel(Communicator& world, const Work& work, std::span<con
       },
       [&](int threads) {
         return make_cpu_kernel(work, start,
-                               {.threads = threads, .order = by_document ? Order::kDocument : Order::kWord});
+                               {.threads = threads,
+                                .order = by_document ? Order::kDocument : Order::kWord,
+                                .whole_corpus = world.size() == 1});
       },
       by_document
           ? "a GPU samples by word, whatever train.order says: set train.device=cpu to sample by document"

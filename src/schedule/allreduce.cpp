@@ -86,7 +86,8 @@ class AllreduceSchedule final : public Steps::Interface {
     if (phases_ == 1) {
       rows.append(first.rows, range.first, range.last);
     } else if constexpr (!Steps::kRebuildsRows) {
-      if (range.last - range.first == first.rows.rows()) return sum_rows(first.rows, second.rows);
+      if (range.last - range.first == first.rows.rows())
+        return sum_rows(first.rows, second.rows, 1, context_.threads);
       for (std::size_t row = range.first; row < range.last; ++row) {
         rows.append_sum(first.rows, row, second.rows, row);
       }

@@ -129,7 +129,7 @@ class AsyncSchedule final : public Schedule {
     takes_whole_laps_ = !part;
     const std::uint64_t draws = part.value_or(batch_tokens_[batch]);
     sampled_ += draws;
-    if (draws > 0) reconciler_.push(block_of(batch), sum_rows(rows, baseline, -1), draws);
+    if (draws > 0) reconciler_.push(block_of(batch), sum_rows(rows, baseline, -1, context_.threads), draws);
   }
 
   /// From the ranks' speeds in this sweep so far.

@@ -7,7 +7,7 @@ namespace lyre {
 std::vector<CountRows> GibbsSteps::shares(Start start, WordLists word_lists) const {
   const Work& work = context_.plan->work;
   std::vector<Rows> own =
-      count_word_topics(*work.shard, start, work.topics, work.vocabulary_size, word_lists);
+      count_word_topics(*work.shard, start, work.topics, work.vocabulary_size, word_lists, context_.threads);
   if (context_.fixed == nullptr || !context_.world->is_root()) return own;
   for (std::size_t list = 0; list < own.size(); ++list) {
     const std::vector<WordId> words(word_lists[list].begin(), word_lists[list].end());
@@ -19,13 +19,13 @@ std::vector<CountRows> GibbsSteps::shares(Start start, WordLists word_lists) con
 CountRows GibbsSteps::changes(std::size_t batch, Rows copies) {
   const Rows before = copies.clone();
   visit(batch, copies);
-  return sum_rows(copies, before, -1);
+  return sum_rows(copies, before, -1, context_.threads);
 }
 
 void GibbsSteps::renew_share(std::size_t batch, Rows copies, Rows& share) {
-  const Rows others = sum_rows(copies, share, -1);
+  const Rows others = sum_rows(copies, share, -1, context_.threads);
   visit(batch, copies);
-  share = sum_rows(copies, others, -1);
+  share = sum_rows(copies, others, -1, context_.threads);
 }
 
 DistributedTable<ExpectedRows> EmSteps::owned_table(Start start) const {

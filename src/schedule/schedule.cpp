@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/parallel_rows.hpp"
 #include "schedule/schedule_types.hpp"
 
 namespace lyre {
@@ -16,7 +17,9 @@ class ResidentSchedule final : public Schedule {
   void sweep() override { table_->sweep(); }
   [[nodiscard]] TopicTotals totals() const override { return table_->totals(); }
   [[nodiscard]] std::uint64_t nonzeros() const override { return table_->nonzeros(); }
-  [[nodiscard]] CountHistogram owned_histogram() const override { return table_->word_histogram(); }
+  [[nodiscard]] CountHistogram owned_histogram(int /*threads*/) const override {
+    return table_->word_histogram();
+  }
 
   void visit_owned_rows(const RowVisitor& visit) const override {
     for (std::size_t batch = 0; batch < work_->batches.size(); ++batch) {
@@ -54,13 +57,10 @@ class ResidentEmSchedule final : public EmSchedule {
 
 }  // namespace
 
-CountHistogram Schedule::owned_histogram() const {
+CountHistogram Schedule::owned_histogram(int threads) const {
   CountHistogram histogram(static_cast<std::uint32_t>(totals().size()));
-  visit_owned_rows([&](std::span<const WordId> /*words*/, const CountRows& rows) {
-    for (std::size_t row = 0; row < rows.rows(); ++row) {
-      rows.for_each(row, [&](Topic topic, Count count) { histogram.add(topic, count); });
-    }
-  });
+  visit_owned_rows(
+      [&](std::span<const WordId> /*words*/, const CountRows& rows) { add_cells(histogram, rows, threads); });
   return histogram;
 }
 

@@ -65,7 +65,7 @@ class ScheduleOf {
 class Schedule : public ScheduleOf<CountRows, TopicTotals> {
  public:
   /// Needs a settled table.
-  [[nodiscard]] virtual CountHistogram owned_histogram() const;
+  [[nodiscard]] virtual CountHistogram owned_histogram(int threads) const;
 };
 
 using EmSchedule = ScheduleOf<ExpectedRows, ExpectedTotals>;
@@ -111,6 +111,7 @@ struct ScheduleContext {
   const SchedulePlan* plan;
   Kernel* kernel;  ///< Made from the plan's work.
   const FixedRows* fixed = nullptr;
+  int threads = 1;  ///< For passes over rows.
   /// Begins the kernel's sweep again with other random numbers, so that a batch can be sampled once more.
   std::function<void(std::uint64_t lap)> begin_lap{};
 };

@@ -35,12 +35,12 @@ DistributedTable<CountRows> count_table(const ScheduleContext& context, std::spa
         word_lists.emplace_back(partition.words((world.rank() + ranks - step) % ranks, slice));
       }
     }
-    std::vector<CountRows> own =
-        count_word_topics(*work.shard, assignments, work.topics, work.vocabulary_size, word_lists);
+    std::vector<CountRows> own = count_word_topics(*work.shard, assignments, work.topics,
+                                                   work.vocabulary_size, word_lists, context.threads);
     for (std::size_t list = 0; list < own.size(); ++list) {
       CountRows& visiting = table.slices[list % table.slices.size()];
       CountRows sum = std::move(own[list]);
-      if (!visiting.units().empty()) sum = sum_rows(visiting, sum);
+      if (!visiting.units().empty()) sum = sum_rows(visiting, sum, 1, context.threads);
       visiting = rotate(world, std::move(sum)).take();
     }
   }
@@ -50,7 +50,7 @@ DistributedTable<CountRows> count_table(const ScheduleContext& context, std::spa
 SharedTotals::SharedTotals(const ScheduleContext& context, std::span<const Topic> assignments)
     : world_(context.world), exact_(context.plan->work.topics), local_(exact_) {
   if (context.fixed != nullptr && world_->is_root()) local_ = context.fixed->totals;
-  for (const Topic topic : assignments) ++local_[topic];
+  add_topic_totals(assignments, local_, context.threads);
   exchange();
 }
 

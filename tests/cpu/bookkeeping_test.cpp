@@ -56,7 +56,8 @@ TEST_CASE("counts equal a recount, and a kernel made from the assignments goes o
     const Shard shard = random_shard(random, random.below(25), words, 1 + random.below(150));
     const CpuOptions options{.threads = 1 + static_cast<int>(random.below(3)),
                              .order = static_cast<Order>(random.below(2)),
-                             .layout = static_cast<RowLayout>(random.below(3))};
+                             .layout = static_cast<RowLayout>(random.below(3)),
+                             .whole_corpus = seed % 4 != 0};
     const Work work = work_of(shard, topics, words, 1 + random.below(3), 1 + random.below(3));
     CAPTURE(seed);
 
@@ -82,6 +83,85 @@ TEST_CASE("a sweep reaches every token") {
   // These priors outweigh any count, and send whatever is sampled to topic 1.
   chain.sweep({.seed = 1, .iteration = 1, .priors = {.alpha = {kMinPrior, 1e12}, .beta = kMaxPrior}});
   CHECK(chain.kernel->assignments() == Assignments(shard.tokens(), 1));
+}
+
+TEST_CASE("a corpus with a hot word and a large vocabulary keeps its counts, in any order of batches") {
+  constexpr std::size_t kWords = 30'000;
+  Random random(2, Purpose::kGenerate);
+  Shard shard = random_shard(random, 600, GENERATE(false, true) ? kWords : 300, 200);
+  for (WordId& word : shard.words) word = random.below(5) == 0 ? 7 : word;
+  const std::uint32_t topics = GENERATE(20U, 1500U);
+  const CpuOptions options{
+      .threads = GENERATE(1, 5), .order = GENERATE(Order::kWord, Order::kDocument), .whole_corpus = false};
+  const Work work = work_of(shard, topics, kWords, 3, 2);
+  Assignments start(shard.tokens());
+  for (Topic& topic : start) topic = static_cast<Topic>(random.below(topics));
+
+  const std::vector<std::span<const WordId>> lists{work.batches[0].words, work.batches[1].words,
+                                                   work.batches[2].words};
+  std::map<std::pair<WordId, Topic>, Count> expected;
+  for (std::size_t token = 0; token < start.size(); ++token) ++expected[{shard.words[token], start[token]}];
+  std::map<std::pair<WordId, Topic>, Count> counted;
+  const std::vector<CountRows> slices =
+      count_word_topics(shard, start, topics, kWords, lists, options.threads);
+  for (WordId word = 0; word < kWords; ++word) {
+    slices[word % 3].for_each(word / 3, [&](Topic topic, Count count) { counted[{word, topic}] = count; });
+  }
+  REQUIRE(counted == expected);
+
+  Chain chain(work, start, options);
+  Chain twin(work, start, options);
+  for (Chain* each : {&chain, &twin}) {
+    each->kernel->begin_sweep(symmetric_sweep(topics, 1));
+    for (const std::size_t batch : {4, 0, 5, 2, 1})
+      each->kernel->sample(batch, each->slices[batch % 3], each->totals);
+  }
+  require_recount_matches(chain);
+  CHECK(chain.slices == twin.slices);
+}
+
+TEST_CASE("visits that run out of time go round a batch, and starve no token") {
+  Random random(4, Purpose::kGenerate);
+  Shard shard = random_shard(random, 300, 200, 100);
+  for (WordId& word : shard.words) word = random.below(4) == 0 ? 0 : word;
+  const CpuOptions options{.threads = GENERATE(1, 3),
+                           .order = GENERATE(Order::kWord, Order::kDocument),
+                           .whole_corpus = GENERATE(false, true)};
+  Chain chain(work_of(shard, 3, 200), Assignments(shard.tokens(), 0), options);
+  std::uint64_t iteration = 0;
+  // These priors outweigh any count, and send whatever is sampled to one topic.
+  const auto send_to = [&](Topic topic, bool time_is_up) {
+    Priors priors{.alpha = std::vector(3, kMinPrior), .beta = kMaxPrior};
+    priors.alpha[topic] = 1e14;
+    chain.kernel->begin_sweep({.seed = 1, .iteration = ++iteration, .priors = priors});
+    return chain.kernel->sample_part(0, chain.slices[0], chain.totals, [&] { return time_is_up; }).value();
+  };
+
+  std::uint64_t sampled = 0;
+  while (sampled < shard.tokens()) {
+    const std::uint64_t more = send_to(1, true);
+    REQUIRE(more > 0);
+    REQUIRE(more <= shard.tokens() / 16);
+    sampled += more;
+    REQUIRE(static_cast<std::uint64_t>(chain.totals[1]) == std::min<std::uint64_t>(sampled, shard.tokens()));
+  }
+  send_to(0, true);
+  require_recount_matches(chain);
+  CHECK(send_to(2, false) == shard.tokens());
+  CHECK(chain.kernel->assignments() == Assignments(shard.tokens(), 2));
+  require_recount_matches(chain);
+}
+
+TEST_CASE("while time is not up, a part is the whole") {
+  Random random(5, Purpose::kGenerate);
+  const Shard shard = random_shard(random, 100, 50, 100);
+  const CpuOptions options{.threads = GENERATE(1, 3)};
+  Chain whole(work_of(shard, 9, 50), Assignments(shard.tokens(), 0), options);
+  Chain part(whole.work, Assignments(shard.tokens(), 0), options);
+  whole.sweep(symmetric_sweep(9, 1));
+  part.kernel->begin_sweep(symmetric_sweep(9, 1));
+  CHECK(part.kernel->sample_part(0, part.slices[0], part.totals, [] { return false; }) == shard.tokens());
+  CHECK(part.kernel->assignments() == whole.kernel->assignments());
 }
 
 TEST_CASE("one word 300,000 times in a document overflows no count") {

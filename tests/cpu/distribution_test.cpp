@@ -2,7 +2,7 @@
 #include <cmath>
 #include <vector>
 
-#include "cpu/grid.hpp"
+#include "cpu/batch_sampler.hpp"
 #include "cpu/test_chain.hpp"
 #include "support/catch.hpp"
 
@@ -89,8 +89,9 @@ TEST_CASE("uniform draws of 0 and just under 1 give a real topic") {
       GENERATE(table<std::uint64_t, float>({{8817995, 0.0F}, {5670427, std::nextafter(1.0F, 0.0F)}}));
   const Order order = GENERATE(Order::kWord, Order::kDocument);
   const RowLayout layout = GENERATE(RowLayout::kSparse, RowLayout::kDense);
-  REQUIRE(unit_float(cpu::tile_random({.seed = 1, .iteration = iteration, .priors = {}}, Shard(), 0).at(0)) ==
-          uniform);
+  REQUIRE(
+      unit_float(cpu::batch_random({.seed = 1, .iteration = iteration, .priors = {}}, Shard(), 0).at(0)) ==
+      uniform);
   for_each_instruction_set(
       [&, iteration = iteration](const char* name) {
         for (std::uint32_t topics = 1; topics < 70; ++topics) {

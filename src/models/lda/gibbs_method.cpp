@@ -24,6 +24,7 @@ class GibbsMethod final : public Method {
       : world_(problem.world),
         model_(problem.model),
         options_(problem.options),
+        threads_(problem.threads),
         tokens_(std::reduce(problem.frequencies.begin(), problem.frequencies.end()) -
                 (fixed ? fixed->tokens() : 0)),
         priors_{.alpha = model_.alpha.value_or(state.priors.alpha),
@@ -36,6 +37,7 @@ class GibbsMethod final : public Method {
                                  .plan = &plan_,
                                  .kernel = placed_.kernel.get(),
                                  .fixed = fixed_ ? &fixed_->rows() : nullptr,
+                                 .threads = threads_,
                                  .begin_lap = [this](std::uint64_t lap) { begin_lap(lap); }},
                                 assignments_of(state))) {}
 
@@ -95,12 +97,14 @@ class GibbsMethod final : public Method {
   /// Needs a settled table.
   [[nodiscard]] CountSummary summarise() const {
     return summarise_counts(*world_, *plan_.work.shard, placed_.kernel->document_histogram(),
-                            schedule_->owned_histogram(), schedule_->totals(), plan_.work.vocabulary_size);
+                            schedule_->owned_histogram(threads_), schedule_->totals(),
+                            plan_.work.vocabulary_size);
   }
 
   Communicator* world_;
   ModelOptions model_;
   TrainOptions options_;
+  int threads_;
   std::uint64_t tokens_;  ///< In the whole corpus.
   Priors priors_;
   Sweep sweep_;

@@ -17,11 +17,12 @@ class OuterRow {
   /// A bit for each topic modulo 1,024, set if the row has such a topic. It fits two vector registers.
   using Filter = std::array<std::uint64_t, 16>;
 
-  /// Starts as an empty row.
-  void reset(const TopicScales& scales);
+  /// The row must be empty, as a new one is.
   void open(const CountRows& rows, std::size_t row, const TopicScales& scales);
-  /// Writes the row to the end of `rows`, and is empty again.
-  void close(CountRows& rows);
+  /// Writes the row's entries from `units` on and returns their end. It is then empty again.
+  CountRows::Unit* close(CountRows::Unit* units, unsigned topic_bits);
+  /// Only empties it.
+  void drop();
 
   /// outer_k * bound_k by topic, and zero from topic K to the end of its block.
   [[nodiscard]] const float* weights() const { return weights_.data(); }
@@ -57,6 +58,9 @@ class OuterRow {
   [[nodiscard]] Topic find_in_prior(double point, Topic own, const TopicScales& scales) const;
 
  private:
+  template <typename Visit>
+  void drain(Visit visit);
+
   static std::uint64_t bit(Topic topic) { return std::uint64_t{1} << (topic % kGroup); }
 
   void insert(Topic topic, Count count, const TopicScales& scales) {

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "core/count_rows.hpp"
 #include "cpu/huge_vector.hpp"
-#include "cpu/sparse_rows.hpp"
+#include "cpu/rows/sparse_rows.hpp"
 
 namespace lyre::cpu {
 
@@ -21,26 +22,25 @@ class DenseRows {
     return topics <= kAlwaysDense || (topics <= kMostDense && tokens >= topics * rows / 4);
   }
 
-  void assign(const CountRows& rows) {
-    topics_ = rows.topics();
+  /// Each row must then be filled.
+  void reset(std::uint32_t topics, std::size_t rows, std::size_t /*expected_entries*/) {
+    topics_ = topics;
     stride_ = (topics_ + (2 * kBlock) - 1) / (2 * kBlock) * (2 * kBlock);
-    cells_.assign(rows.rows() * stride_, 0);
-    for (std::uint32_t row = 0; row < rows.rows(); ++row) {
-      rows.for_each(row, [&](Topic topic, Count count) { cells(row)[topic] = static_cast<Cell>(count); });
+    cells_.clear();
+    cells_.resize(rows * stride_);
+  }
+
+  /// Sets the rows from `first` on.
+  void fill(std::size_t first, const CountRows& source) {
+    for (std::size_t row = 0; row < source.rows(); ++row) {
+      Cell* const to = cells(static_cast<std::uint32_t>(first + row));
+      std::fill_n(to, stride_, 0);
+      source.for_each(row, [&](Topic topic, Count count) { to[topic] = static_cast<Cell>(count); });
     }
   }
 
   /// A dense row has only one order.
-  void tidy() {}
-
-  [[nodiscard]] CountRows packed() const {
-    CountRows packed(topics_);
-    for (std::uint32_t row = 0; row < rows(); ++row) {
-      for_each(row, [&](Topic topic, Count count) { packed.push(topic, count); });
-      packed.end_row();
-    }
-    return packed;
-  }
+  void tidy(int /*threads*/) {}
 
   [[nodiscard]] std::size_t rows() const { return cells_.size() / stride_; }
   [[nodiscard]] std::size_t stride() const { return stride_; }
@@ -57,7 +57,7 @@ class DenseRows {
  private:
   std::uint32_t topics_ = 0;
   std::size_t stride_ = kBlock;
-  HugeVector<Cell> cells_;
+  HugeArray<Cell> cells_;
 };
 
 }  // namespace lyre::cpu

@@ -1,0 +1,111 @@
+#include "cpu/batch_sampler.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace lyre::cpu {
+namespace {
+
+std::uint64_t tokens_in(const LaneRanges& ranges) {
+  std::uint64_t tokens = 0;
+  for (const TokenRange& range : ranges) tokens += range.size();
+  return tokens;
+}
+
+}  // namespace
+
+BatchSampler::BatchSampler(const Work& work, CpuOptions options)
+    : shard_(work.shard),
+      topics_(work.topics),
+      vocabulary_size_(work.vocabulary_size),
+      options_(options),
+      batches_(work.batches.size()),
+      threaded_(options.threads > 1 ? std::make_unique<ThreadedSampler>(options.threads, work.topics)
+                                    : nullptr),
+      workspace_(options.threads > 1 ? nullptr : std::make_unique<Workspace>()) {
+  instruction_set();  // Settles the choice before threads ask for it.
+}
+
+std::string BatchSampler::description() const {
+  return fmt::format("CPU, {}, {} thread{}, by {}", instruction_set(), options_.threads,
+                     options_.threads == 1 ? "" : "s", options_.order == Order::kWord ? "word" : "document");
+}
+
+void BatchSampler::plan(std::size_t batch, Runs runs, std::size_t steps) {
+  if (threaded_) batches_[batch].steps = plan_steps(runs, steps, options_.threads, topics_);
+  batches_[batch].runs = std::move(runs);
+}
+
+void BatchSampler::begin_sweep(const Sweep& sweep) {
+  sweep_ = sweep;
+  HugeVector<float> alpha(sweep.priors.alpha.begin(), sweep.priors.alpha.end());
+  HugeVector<float> beta(alpha.size(), static_cast<float>(sweep.priors.beta));
+  alpha.resize(alpha.size() + kBlock);
+  beta.resize(alpha.size());
+  const bool by_word = options_.order == Order::kWord;
+  priors_ = {.inner = by_word ? alpha : beta,
+             .outer = by_word ? beta : alpha,
+             .beta_sum = sweep.priors.beta * static_cast<double>(vocabulary_size_)};
+}
+
+std::uint64_t BatchSampler::sample(std::size_t batch, InnerRows& inner, CountRows& outer, TopicTotals& totals,
+                                   const std::function<bool()>* time_is_up) {
+  Plan& plan = batches_[batch];
+  if (plan.runs.tokens() == 0) return 0;
+  if (time_is_up == nullptr) {
+    plan.next_chunk = 0;
+    plan.unreached.reset();
+  }
+  const BatchVisit visit{.runs = plan.runs,
+                         .tokens = tokens,
+                         .inner = inner,
+                         .outer = outer,
+                         .totals = totals,
+                         .priors = priors_,
+                         .random = batch_random(sweep_, *shard_, batch),
+                         .time_is_up = time_is_up};
+  return threaded_ ? threaded_->sample(visit, plan.steps, plan.next_chunk)
+                   : sample_alone(visit, plan.unreached);
+}
+
+std::uint64_t BatchSampler::sample_alone(const BatchVisit& visit, std::optional<LaneRanges>& unreached) {
+  const LaneRanges whole =
+      split_among_lanes({.first = visit.runs.offsets.front(), .last = visit.runs.offsets.back()},
+                        [](std::uint64_t /*token*/) { return false; });
+  LaneRanges rest = unreached.value_or(whole);
+  LaneRanges before = whole;
+  for (std::size_t lane = 0; lane < kLanes; ++lane) before[lane].last = rest[lane].first;
+
+  TopicScales& scales = workspace_->scales;
+  scales.reset(priors_, visit.totals);
+  std::uint64_t sampled = sample_ranges(visit, visit.random, rest);
+  if (tokens_in(rest) == 0 && tokens_in(before) > 0 && !(*visit.time_is_up)()) {
+    sampled += sample_ranges(visit, visit.random.keyed(1), before);
+    for (std::size_t lane = 0; lane < kLanes; ++lane) rest[lane].first = before[lane].first;
+  }
+  unreached = tokens_in(rest) > 0 ? std::optional(rest) : std::nullopt;
+  for (std::uint32_t topic = 0; topic < topics_; ++topic)
+    visit.totals[topic] = scales.total(static_cast<Topic>(topic));
+  return sampled;
+}
+
+std::uint64_t BatchSampler::sample_ranges(const BatchVisit& visit, Random random, LaneRanges& ranges) {
+  rewriter_.begin(visit.outer, visit.runs.rows);
+  Pass pass{.tokens = tokens,
+            .inner = visit.inner,
+            .outer = {.runs = &visit.runs,
+                      .last_run = static_cast<std::uint32_t>(visit.runs.size()),
+                      .rewriter = &rewriter_},
+            .ranges = ranges,
+            .random = random,
+            .exact = options_.whole_corpus || visit.runs.tokens() < kFewestToShareRows,
+            .time_is_up = visit.time_is_up};
+  sample_pass(pass, *workspace_);
+  rewriter_.finish();
+  const std::uint64_t sampled = tokens_in(ranges) - tokens_in(pass.ranges);
+  ranges = pass.ranges;
+  return sampled;
+}
+
+}  // namespace lyre::cpu

@@ -1,0 +1,199 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+#include <mutex>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "core/count_rows.hpp"
+#include "core/parallel.hpp"
+#include "core/parallel_rows.hpp"
+#include "core/topic_tally.hpp"
+#include "core/types.hpp"
+#include "cpu/huge_vector.hpp"
+
+namespace lyre::cpu {
+
+/// Rows are padded to a multiple of this many entries, which every vector width in use divides.
+inline constexpr std::uint32_t kBlock = 16;
+
+/// Sparse rows that change in place and that vector code can read. Threads may change different rows at once.
+///
+/// A row is a run of blocks. Its entries are in no order, and spare slots in the last block in use hold topic
+/// K with count 0. With 16-bit fields a block is one cache line; rows that could overflow those use 32-bit
+/// fields.
+template <typename Field>
+class SparseRows {
+ public:
+  struct Entry {
+    Field topic;
+    Field count;
+  };
+  struct Header {
+    Entry* entries;
+    std::uint16_t size;
+    std::uint16_t capacity_blocks;
+    float tokens;
+  };
+
+  /// Each row must then be filled.
+  void reset(std::uint32_t topics, std::size_t rows, std::size_t expected_entries) {
+    spare_ = {.topic = static_cast<Field>(topics), .count = 0};
+    headers_.resize(rows);
+    entries_ = 0;
+    start_arena(blocks_for(expected_entries) + rows);
+  }
+
+  /// Sets the rows from `first` on, each in the order of its topics.
+  void fill(std::size_t first, const CountRows& source) {
+    const auto blocks_of = [&](std::size_t row) {
+      return blocks_for(std::min<std::size_t>(source.units(row).size(), source.topics()));
+    };
+    std::size_t blocks = 0;
+    for (std::size_t row = 0; row < source.rows(); ++row) blocks += blocks_of(row);
+    Entry* room = allocate(blocks);
+    std::size_t entries = 0;
+    for (std::size_t row = 0; row < source.rows(); ++row) {
+      Entry* end = room;
+      std::int64_t tokens = 0;
+      source.for_each(row, [&](Topic topic, Count count) {
+        *end++ = {.topic = topic, .count = static_cast<Field>(count)};
+        tokens += count;
+      });
+      entries += end - room;
+      headers_[first + row] = {.entries = room,
+                               .size = static_cast<std::uint16_t>(end - room),
+                               .capacity_blocks = static_cast<std::uint16_t>(blocks_of(row)),
+                               .tokens = static_cast<float>(tokens)};
+      room += blocks_of(row) * kBlock;
+      std::fill(end, room, spare_);
+    }
+    entries_ += entries;
+  }
+
+  /// Puts each row in the order of its topics, and closes the gaps between rows when they have grown large.
+  void tidy(int threads) {
+    const std::vector<std::size_t> cuts =
+        cut_evenly(rows(), threads, [](std::size_t row) { return row * kBlock; });
+    std::vector<std::size_t> blocks(cuts.size() - 1);
+    entries_ = 0;
+    parallel_for(threads, blocks.size(), [&](std::size_t range, int /*thread*/) {
+      TopicTally tally(spare_.topic);
+      std::size_t entries = 0;
+      std::size_t needed = 0;
+      for (const Header& header : std::span(headers_).first(cuts[range + 1]).subspan(cuts[range])) {
+        for_each(header, [&](Topic topic, Count count) { tally.add(topic, count); });
+        Entry* end = header.entries;
+        tally.drain(
+            [&](Topic topic, Count count) { *end++ = {.topic = topic, .count = static_cast<Field>(count)}; });
+        entries += header.size;
+        needed += blocks_for(header.size);
+      }
+      blocks[range] = needed;
+      entries_ += entries;
+    });
+    const std::size_t needed = std::reduce(blocks.begin(), blocks.end());
+    if (blocks_taken_ <= needed * 5 / 4) return;
+
+    const std::vector<HugeArray<Entry>> old = std::exchange(slabs_, {});
+    start_arena(2 * needed);
+    parallel_for(threads, blocks.size(), [&](std::size_t range, int /*thread*/) {
+      Entry* room = allocate(blocks[range]);
+      for (Header& header : std::span(headers_).first(cuts[range + 1]).subspan(cuts[range])) {
+        header = copy_of(header, room, blocks_for(header.size));
+        room += std::size_t{header.capacity_blocks} * kBlock;
+      }
+    });
+  }
+
+  [[nodiscard]] std::size_t rows() const { return headers_.size(); }
+  [[nodiscard]] Entry spare() const { return spare_; }
+  /// Enough blocks for most rows.
+  [[nodiscard]] std::size_t typical_blocks() const {
+    return (entries_ * 3 / 2 / std::max<std::size_t>(rows(), 1) / kBlock) + 1;
+  }
+  /// Enough blocks for any row.
+  [[nodiscard]] std::size_t most_blocks() const { return (spare_.topic / kBlock) + 1; }
+  [[nodiscard]] Header& header(std::uint32_t row) { return headers_[row]; }
+
+  template <typename Visit>
+  static void for_each(const Header& header, Visit visit) {
+    for (const Entry entry : std::span(header.entries, header.size)) {
+      visit(static_cast<Topic>(entry.topic), static_cast<Count>(entry.count));
+    }
+  }
+  template <typename Visit>
+  void for_each(std::uint32_t row, Visit visit) const {
+    for_each(headers_[row], visit);
+  }
+
+  /// The same row in other memory.
+  static Header copy_of(Header row, Entry* room, std::size_t blocks) {
+    for (std::size_t first = 0; first < row.size; first += kBlock) {
+      std::memcpy(room + first, row.entries + first, sizeof(Entry) * kBlock);
+    }
+    row.entries = room;
+    row.capacity_blocks = static_cast<std::uint16_t>(blocks);
+    return row;
+  }
+
+  /// Gives a topic that the row lacks a slot with count 0. Entries keep their slots, not their addresses.
+  std::uint32_t add_slot(Header& header, Topic topic) {
+    if (header.size % kBlock == 0) [[unlikely]]
+      add_block(header);
+    header.entries[header.size].topic = topic;
+    return header.size++;
+  }
+
+  /// Moves one token between two slots. An emptied slot takes the row's last entry.
+  void move(Header& header, std::uint32_t from, std::uint32_t to) const {
+    Entry* const row = header.entries;
+    ++row[to].count;
+    if (--row[from].count == 0) {
+      row[from] = row[--header.size];
+      row[header.size] = spare_;
+    }
+  }
+
+ private:
+  static std::size_t blocks_for(std::size_t entries) { return ((entries + (entries / 8) + 2) / kBlock) + 1; }
+
+  [[gnu::noinline]] void add_block(Header& header) {
+    if (header.size == header.capacity_blocks * kBlock) {
+      const std::size_t blocks = std::min(header.capacity_blocks * std::size_t{2}, most_blocks());
+      header = copy_of(header, allocate(blocks), blocks);
+    }
+    std::fill_n(header.entries + header.size, kBlock, spare_);
+  }
+
+  /// Room to grow costs nothing until it is touched.
+  void start_arena(std::size_t blocks) {
+    slabs_.resize(1);
+    if (slabs_[0].size() < blocks * kBlock) slabs_[0] = HugeArray<Entry>(blocks * kBlock);
+    free_ = slabs_[0];
+    blocks_taken_ = 0;
+  }
+
+  Entry* allocate(std::size_t blocks) {
+    const std::scoped_lock lock(mutex_);
+    if (free_.size() < blocks * kBlock) free_ = slabs_.emplace_back((blocks + blocks_taken_) * kBlock);
+    blocks_taken_ += blocks;
+    return std::exchange(free_, free_.subspan(blocks * kBlock)).data();
+  }
+
+  Entry spare_{};
+  HugeArray<Header> headers_;
+  std::atomic<std::size_t> entries_ = 0;  ///< When last filled or tidied.
+
+  alignas(kCacheLine) std::mutex mutex_;
+  std::vector<HugeArray<Entry>> slabs_;
+  std::span<Entry> free_;
+  std::size_t blocks_taken_ = 0;
+};
+
+}  // namespace lyre::cpu

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "core/types.hpp"
+#include "cpu/huge_vector.hpp"
+
+// A token belongs to two rows of counts, its word's and its document's, and Gibbs sampling treats them
+// alike:
+//
+//     p(k) ~ (inner_k + inner_prior_k) (outer_k + outer_prior_k) / (n_k + V beta)
+//
+// The *outer* row is the one whose tokens are sampled in a run, and is unpacked for that run. The *inner*
+// row differs from token to token. By word, words are outer and documents inner; by document, the reverse.
+// One sampler therefore serves both orders.
+
+namespace lyre::cpu {
+
+/// How many tokens a thread works on at once.
+inline constexpr std::size_t kLanes = 8;
+
+/// The sampler reads this far past a batch's last inner row number, to prefetch.
+inline constexpr std::size_t kLookAhead = 4;
+
+/// A kernel's tokens, by batch and then by outer row.
+struct Tokens {
+  HugeArray<std::uint32_t> inner_rows;
+  HugeArray<Topic> topics;
+};
+
+struct TokenRange {
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+
+  [[nodiscard]] std::uint64_t size() const { return last - first; }
+};
+
+using LaneRanges = std::array<TokenRange, kLanes>;
+
+/// A change of topic that an inner row has yet to hear of.
+struct Move {
+  std::uint32_t inner_row;
+  Topic from;
+  Topic to;
+};
+
+/// The priors as the two kinds of row see them.
+struct RowPriors {
+  HugeVector<float> inner;  ///< By topic, padded with zeros to whole blocks.
+  HugeVector<float> outer;
+  double beta_sum = 0;  ///< V beta.
+};
+
+}  // namespace lyre::cpu
