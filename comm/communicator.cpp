@@ -68,12 +68,18 @@ void combine_numbers(std::span<T> values, const std::vector<T>& others, Reductio
 template <typename T>
 void reduce_numbers(Communicator& world, std::span<T> values, Reduction reduction) {
   if (world.size() == 1) return;
-  const Bytes result = world.allreduce_with(to_bytes<T>(values), [&](const Bytes& left, const Bytes& right) {
-    std::vector<T> combined = from_bytes<T>(left);
-    combine_numbers<T>(combined, from_bytes<T>(right), reduction);
-    return to_bytes<T>(combined);
-  });
-  std::ranges::copy(result, std::as_writable_bytes(values).begin());
+  // A message is copied several times on its way, so a table as long as the vocabulary goes in pieces.
+  constexpr std::size_t kValuesInPiece = std::size_t{1} << 17U;
+  do {
+    const std::span<T> piece = values.first(std::min(values.size(), kValuesInPiece));
+    const Bytes result = world.allreduce_with(to_bytes<T>(piece), [&](const Bytes& left, const Bytes& right) {
+      std::vector<T> combined = from_bytes<T>(left);
+      combine_numbers<T>(combined, from_bytes<T>(right), reduction);
+      return to_bytes<T>(combined);
+    });
+    std::ranges::copy(result, std::as_writable_bytes(piece).begin());
+    values = values.subspan(piece.size());
+  } while (!values.empty());
 }
 
 }  // namespace

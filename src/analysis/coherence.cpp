@@ -97,6 +97,30 @@ void Cooccurrence::add_document(std::span<const WordId> tokens) {
   windows_ += windows;
 }
 
+std::vector<std::uint64_t> Cooccurrence::counts() const {
+  std::vector<std::uint64_t> counts{windows_};
+  for (const TopWord& word : words_) {
+    counts.push_back(word.windows);
+    for (const Partner& partner : word.partners) counts.push_back(partner.windows);
+  }
+  return counts;
+}
+
+void Cooccurrence::set_counts(std::span<const std::uint64_t> counts) {
+  auto next = counts.begin();
+  windows_ = *next++;
+  for (TopWord& word : words_) {
+    word.windows = *next++;
+    for (Partner& partner : word.partners) partner.windows = *next++;
+  }
+}
+
+std::size_t Cooccurrence::bytes() const {
+  std::size_t bytes = sizeof(*this) + std::span(slots_).size_bytes();
+  for (const TopWord& word : words_) bytes += sizeof(word) + std::span(word.partners).size_bytes();
+  return bytes;
+}
+
 double Cooccurrence::probability(WordId first, WordId second) const {
   const TopWord& one = words_[slots_[first]];
   const TopWord& other = words_[slots_[second]];
@@ -144,5 +168,26 @@ std::optional<double> Cooccurrence::c_v(const WordList& topic) const {
 }
 
 std::size_t Cooccurrence::absent_words() const { return std::ranges::count(words_, 0U, &TopWord::windows); }
+
+SharedCooccurrence::SharedCooccurrence(std::span<const WordList> topics, Windows windows, int most_threads) {
+  constexpr std::size_t kMostBytesInCopies = std::size_t{512} << 20U;
+  Cooccurrence first(topics, windows);
+  copies_.resize(std::min<std::size_t>(kMostBytesInCopies / first.bytes(), most_threads - 1), first);
+  copies_.push_back(std::move(first));
+}
+
+void SharedCooccurrence::add(const Shard& shard, std::size_t first, std::size_t end, int thread) {
+  for (std::size_t document = first; document < end; ++document)
+    copies_[thread].add_document(shard.document(document));
+}
+
+Cooccurrence SharedCooccurrence::sum(Communicator& world) && {
+  std::vector<std::uint64_t> sums = copies_.front().counts();
+  for (; copies_.size() > 1; copies_.pop_back())
+    std::ranges::transform(sums, copies_.back().counts(), sums.begin(), std::plus());
+  world.allreduce(sums);
+  copies_.front().set_counts(sums);
+  return std::move(copies_.front());
+}
 
 }  // namespace lyre

@@ -21,12 +21,16 @@ struct Windows {
 
 /// Counts the windows of a corpus that hold each of some topics' top words, and each pair from one topic.
 /// The measures are gensim's, and are nothing for a topic of fewer than two words.
-class Cooccurrence {
+class alignas(64) Cooccurrence {
  public:
   Cooccurrence(std::span<const WordList> topics, Windows windows);
 
   /// Any id that is no top word only takes up its place.
   void add_document(std::span<const WordId> tokens);
+  /// All that was counted, to add up with that of copies which were given other documents.
+  [[nodiscard]] std::vector<std::uint64_t> counts() const;
+  void set_counts(std::span<const std::uint64_t> counts);
+  [[nodiscard]] std::size_t bytes() const;
 
   /// The mean over pairs of log((P(a, b) + eps) / P(a)), where a ranks above b. Meant for whole documents.
   [[nodiscard]] std::optional<double> u_mass(const WordList& topic) const;
@@ -67,6 +71,21 @@ class Cooccurrence {
   std::vector<TopWord> words_;        ///< By slot.
   std::vector<std::uint32_t> present_;
   std::uint64_t windows_ = 0;
+};
+
+/// Counts on several threads, each into a copy of its own.
+class SharedCooccurrence {
+ public:
+  SharedCooccurrence(std::span<const WordList> topics, Windows windows, int most_threads);
+
+  /// Fewer than were offered, if the copies would be large.
+  [[nodiscard]] int threads() const { return static_cast<int>(copies_.size()); }
+  void add(const Shard& shard, std::size_t first, std::size_t end, int thread);
+  /// Over the threads and the ranks. Collective.
+  [[nodiscard]] Cooccurrence sum(Communicator& world) &&;
+
+ private:
+  std::vector<Cooccurrence> copies_;
 };
 
 }  // namespace lyre

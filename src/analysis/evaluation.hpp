@@ -15,8 +15,8 @@ inline constexpr std::size_t kDefaultTopWords = 10;
 /// Windows of 10 tokens for text, and whole documents for counts, which have no order.
 Windows default_windows(const Model& model);
 /// Counts the windows of the run's own documents.
-Cooccurrence count_in_run(const RunDocuments& documents, const Model& model,
-                          std::span<const WordList> topics);
+Cooccurrence count_in_run(const RunDocuments& documents, const Model& model, std::span<const WordList> topics,
+                          int threads);
 
 struct EvaluationOptions {
   std::filesystem::path run;
@@ -29,7 +29,7 @@ struct EvaluationOptions {
   bool c_v = false;
 };
 
-/// The JSON that docs/evaluation.md describes. Notes go to standard error.
-std::string evaluate_run(const EvaluationOptions& options);
+/// The JSON that docs/evaluation.md describes. Notes go to standard error. Collective, with agreed errors.
+std::string evaluate_run(Communicator& world, const EvaluationOptions& options);
 
 }  // namespace lyre

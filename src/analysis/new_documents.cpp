@@ -5,11 +5,22 @@
 #include <algorithm>
 #include <array>
 
-#include "inference/inference.hpp"
+#include "run/joined_text.hpp"
 #include "store/run_folder.hpp"
 #include "store/topic_tables.hpp"
 
 namespace lyre {
+namespace {
+
+void note_reading(const Corpus& whole, const CorpusOptions& file, KnownTokens& known, Progress& progress) {
+  for (const std::string& note : whole.notes) progress.note(note);
+  known.unknown_tokens += whole.unknown_tokens;
+  if (known.unknown_tokens > known.tokens) {
+    progress.warn(file.path.string() + ": most of its tokens are unknown to the model");
+  }
+}
+
+}  // namespace
 
 Config settings_of_run(const std::filesystem::path& run) {
   const std::filesystem::path file = RunFolder(run).config();
@@ -20,9 +31,13 @@ Config settings_for_file(Config run, const std::filesystem::path& path,
                          std::span<const std::string> overrides, Progress& progress) {
   constexpr auto kKeysThatApply = std::to_array<std::string_view>(
       {"corpus.format", "corpus.vocabulary", "corpus.encoding", "corpus.first_id", "corpus.orientation",
-       "corpus.round_counts", "corpus.delimiter", "corpus.text_column", "corpus.id_column", "train.threads"});
+       "corpus.round_counts", "corpus.delimiter", "corpus.text_column", "corpus.id_column", "train.threads",
+       "train.device", "train.device_memory"});
   run.corpus = options_for_other_file(run.corpus, path);
-  run.train.threads.reset();  // That was a choice for another job, perhaps on another machine.
+  // Those were choices for another job, perhaps on another machine.
+  run.train.threads.reset();
+  run.train.device = DeviceChoice::kAuto;
+  run.train.device_memory.reset();
   Config settings = with_overrides(std::move(run), overrides);
   settings.corpus.path = path;
   settings.corpus.metadata_columns.clear();
@@ -36,6 +51,10 @@ Config settings_for_file(Config run, const std::filesystem::path& path,
 
 void KnownTokens::sift(Shard& shard, const Model& model) {
   unknown_tokens += drop_unseen_words(shard, model.frequencies);
+  count(shard);
+}
+
+void KnownTokens::count(const Shard& shard) {
   tokens += shard.tokens();
   documents += shard.documents();
   for (std::size_t document = 0; document < shard.documents(); ++document) {
@@ -43,41 +62,90 @@ void KnownTokens::sift(Shard& shard, const Model& model) {
   }
 }
 
+void KnownTokens::add_up(Communicator& world) {
+  for (std::uint64_t* sum : {&documents, &empty_documents, &tokens, &unknown_tokens})
+    *sum = world.allreduced(*sum);
+}
+
+InferenceOptions inference_options(Communicator& world, const Config& settings) {
+  return {.threads = choose_threads(world, settings.train.threads),
+          .device = settings.train.device,
+          .device_memory = settings.train.device_memory,
+          .local_rank = world.local_rank()};
+}
+
 KnownTokens stream_known_words(const Model& model, const CorpusOptions& file, int threads, Progress& progress,
                                const std::function<void(const Shard&, const StringTable&)>& consume) {
   KnownTokens known;
+  const bool knows_all = std::ranges::count(model.frequencies, 0U) == 0;
+  const auto pass_on = [&](const Corpus& part) {
+    if (knows_all) {
+      known.count(part.shard);
+      consume(part.shard, part.document_ids);
+      return;
+    }
+    Shard shard = part.shard;
+    known.sift(shard, model);
+    consume(shard, part.document_ids);
+  };
   const Corpus whole = stream_corpus_against(file, model.vocabulary, preparation_from_json(model.preparation),
-                                             threads, [&](const Corpus& part) {
-                                               Shard shard = part.shard;
-                                               known.sift(shard, model);
-                                               consume(shard, part.document_ids);
-                                             });
-  for (const std::string& note : whole.notes) progress.note(note);
-  known.unknown_tokens += whole.unknown_tokens;
-  if (known.unknown_tokens > known.tokens) {
-    progress.warn(file.path.string() + ": most of its tokens are unknown to the model");
-  }
+                                             threads, pass_on);
+  note_reading(whole, file, known, progress);
   return known;
 }
 
-KnownTokens infer_file(const Model& model, const CorpusOptions& file, const std::filesystem::path& output,
-                       int threads, Progress& progress) {
-  constexpr std::size_t kBytesInPiece = std::size_t{1} << 20U;
-  TextFile table_file(output);
-  DocumentTopicTable table(model.weights.priors());
-  std::string text = table.header();
+KnownTokens share_known_words(Communicator& world, const Model& model, const CorpusOptions& file, int threads,
+                              Progress& progress,
+                              const std::function<void(const Shard&, const StringTable&)>& consume) {
+  std::error_code ignored;
+  const bool can_open = file.path != "-" && (std::filesystem::is_regular_file(file.path, ignored) ||
+                                             std::filesystem::is_directory(file.path, ignored));
+  KnownTokens known;
+  if (world.size() == 1 || world.allreduced<std::int64_t>(can_open ? 1 : 0, Reduction::kMin) == 0) {
+    world.agree([&] {
+      if (world.is_root()) known = stream_known_words(model, file, threads, progress, consume);
+    });
+    known.add_up(world);
+    return known;
+  }
+  Preparation preparation;
+  world.agree([&] { preparation = preparation_from_json(model.preparation); });
+  Corpus own = load_corpus_against(world, file, model.vocabulary, preparation, threads);
+  world.agree([&] {
+    known.sift(own.shard, model);
+    consume(own.shard, own.document_ids);
+  });
+  known.add_up(world);
+  note_reading(own, file, known, progress);
+  return known;
+}
+
+KnownTokens infer_file(Communicator& world, const Model& model, const Config& settings,
+                       const std::filesystem::path& output, Progress& progress) {
+  const InferenceOptions options = inference_options(world, settings);
+  const std::size_t topics = model.weights.topics();
+  std::vector<DocumentTopicTable> tables(options.threads, DocumentTopicTable(model.weights.priors()));
+  JoinedText file(world, output);
+  std::optional<Inference> inference;
+  const auto write_rows = [&](const Shard& shard, const StringTable& ids) {
+    if (!inference) inference.emplace(model.weights, options);  // By now a GPU has had time to start.
+    inference->visit_pieces({&shard}, [&](DocumentRange piece, std::span<const float> tokens) {
+      const auto append_row = [&](std::string& text, std::size_t document, int thread) {
+        tables[thread].append_row(text, ids[document], shard.length(document),
+                                  tokens.subspan((document - piece.first) * topics, topics));
+      };
+      format_rows(options.threads, piece.first, piece.end, append_row,
+                  [&](std::string_view text) { file.write(text); });
+    });
+  };
+  world.agree([&] {
+    if (world.is_root()) file.write(tables[0].header());
+  });
   const KnownTokens known =
-      stream_known_words(model, file, threads, progress, [&](const Shard& shard, const StringTable& ids) {
-        infer_topics(model.weights, {&shard}, threads,
-                     [&](std::size_t document, std::span<const float> tokens) {
-                       table.append_row(text, ids[document], shard.length(document), tokens);
-                       if (text.size() < kBytesInPiece) return;
-                       table_file.write(text);
-                       text.clear();
-                     });
-      });
-  table_file.write(text);
-  table_file.commit();
+      share_known_words(world, model, settings.corpus, options.threads, progress, write_rows);
+  file.join();
+  inference.reset();
+  file.commit();
   return known;
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "config/config.hpp"
+#include "inference/inference.hpp"
 #include "inference/model.hpp"
 #include "run/progress.hpp"
 
@@ -26,14 +27,26 @@ struct KnownTokens {
 
   /// Drops a shard's unknown words, and counts it.
   void sift(Shard& shard, const Model& model);
+  void count(const Shard& shard);
+  /// Over the ranks. Collective.
+  void add_up(Communicator& world);
 };
+
+/// As the settings ask, on this rank. Collective.
+InferenceOptions inference_options(Communicator& world, const Config& settings);
 
 /// Streams a file's documents with only the words that the model knows.
 KnownTokens stream_known_words(const Model& model, const CorpusOptions& file, int threads, Progress& progress,
                                const std::function<void(const Shard&, const StringTable& ids)>& consume);
 
-/// Writes the documents' proportions in the layout of doc-topics.tsv.
-KnownTokens infer_file(const Model& model, const CorpusOptions& file, const std::filesystem::path& output,
-                       int threads, Progress& progress);
+/// The same with each rank given a range of the documents, in order. What not every rank can open, such as a
+/// pipe, is left to the first. Collective; `consume` must not communicate, and errors are agreed.
+KnownTokens share_known_words(Communicator& world, const Model& model, const CorpusOptions& file, int threads,
+                              Progress& progress,
+                              const std::function<void(const Shard&, const StringTable& ids)>& consume);
+
+/// Writes the documents' proportions in the layout of doc-topics.tsv. Collective, with agreed errors.
+KnownTokens infer_file(Communicator& world, const Model& model, const Config& settings,
+                       const std::filesystem::path& output, Progress& progress);
 
 }  // namespace lyre

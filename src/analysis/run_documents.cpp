@@ -7,18 +7,28 @@
 #include "core/held_out.hpp"
 #include "inference/inference.hpp"
 #include "run/checkpointer.hpp"
-#include "store/checkpoint_parts.hpp"
 
 namespace lyre {
 
-RunDocuments::RunDocuments(const RunFolder& folder) : folder_(folder.checkpoints()) {
-  folder.require_run();
-  Communicator alone = Communicator::alone();
-  Progress progress(true);
-  Checkpointer checkpointer(alone, folder_, progress);
+namespace {
+
+Manifest newest_checkpoint(Communicator& world, const RunFolder& folder) {
+  world.agree([&] { folder.require_run(); });
+  Progress progress(world.is_root());
+  Checkpointer checkpointer(world, folder.checkpoints(), progress);
   checkpointer.open();
-  manifest_ = checkpointer.newest_whole();
+  return checkpointer.newest_whole();
 }
+
+}  // namespace
+
+RunDocuments::RunDocuments(const RunFolder& folder) : folder_(folder.checkpoints()) {
+  Communicator alone = Communicator::alone();
+  manifest_ = newest_checkpoint(alone, folder);
+}
+
+RunDocuments::RunDocuments(Communicator& world, const RunFolder& folder)
+    : folder_(folder.checkpoints()), manifest_(newest_checkpoint(world, folder)) {}
 
 std::uint64_t RunDocuments::size() const {
   const PartRecord& last = manifest_.corpus.parts.back();
@@ -27,13 +37,18 @@ std::uint64_t RunDocuments::size() const {
 
 void RunDocuments::visit_words(const Model& model,
                                const std::function<void(const Shard&, const StringTable&)>& visit) const {
+  visit_words(model, {},
+              [&](const Shard& shard, const StringTable& ids, int /*thread*/) { visit(shard, ids); });
+}
+
+void RunDocuments::visit_words(const Model& model, Visitors visitors, const BlockVisitor& visit) const {
   if (folder_.read_vocabulary(manifest_.corpus) != model.vocabulary ||
       manifest_.priors.topics() != model.weights.topics() ||
       model_name(manifest_.identity) != model.type->name) {
     throw InputError(
         fmt::format("{}: is not of the same run as the model beside it", folder_.path().string()));
   }
-  visit_stored_corpus(folder_, manifest_.corpus, model.vocabulary.size(), visit);
+  visit_stored_corpus(folder_, manifest_.corpus, model.vocabulary.size(), visitors, visit);
 }
 
 void RunDocuments::visit_fitted(const Model& model, int threads,
@@ -43,6 +58,7 @@ void RunDocuments::visit_fitted(const Model& model, int threads,
   const Priors trained_priors = model.type->fitted_priors(model.weights.priors());
   const StateReader read_state = model.type->open_state(folder_, manifest_);
   std::vector<float> counted(trained_priors.topics());
+  Inference inference(model.weights, {.threads = threads});
   visit_words(model, [&](Shard kept, const StringTable& ids) {
     Shard inferred = take_held_out(kept, inferred_share);
     drop_unseen_words(inferred, model.frequencies);
@@ -65,14 +81,13 @@ void RunDocuments::visit_fitted(const Model& model, int threads,
       }
       return;
     }
-    infer_topics(model.weights, {&inferred}, threads,
-                 [&](std::size_t document, std::span<const float> tokens) {
-                   if (kept.length(document) == 0) {
-                     fitted(document, inferred, tokens, model.weights.priors());
-                   } else {
-                     fitted(document, kept, trained(document), trained_priors);
-                   }
-                 });
+    inference.visit_documents({&inferred}, [&](std::size_t document, std::span<const float> tokens) {
+      if (kept.length(document) == 0) {
+        fitted(document, inferred, tokens, model.weights.priors());
+      } else {
+        fitted(document, kept, trained(document), trained_priors);
+      }
+    });
   });
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/shard.hpp"
 #include "inference/model.hpp"
+#include "store/checkpoint_parts.hpp"
 #include "store/run_folder.hpp"
 
 namespace lyre {
@@ -20,11 +21,13 @@ struct FittedDocument {
 };
 
 /// The documents that a run was given, held-out ones too, read in order from its checkpoint a few megabytes
-/// at a time. No other rank takes part.
+/// at a time.
 class RunDocuments {
  public:
   /// Throws an InputError unless the run has a whole checkpoint.
   explicit RunDocuments(const RunFolder& folder);
+  /// The same, with the ranks sharing the checks. Collective, with agreed errors.
+  RunDocuments(Communicator& world, const RunFolder& folder);
   /// A checkpoint may have been deleted to save room.
   static bool are_kept(const RunFolder& folder) { return name_is_taken(folder.checkpoints().path()); }
 
@@ -34,6 +37,8 @@ class RunDocuments {
   /// Throws an InputError unless the documents' word ids are the model's.
   void visit_words(const Model& model,
                    const std::function<void(const Shard&, const StringTable& ids)>& visit) const;
+  /// The same for a share of them, on several threads at once.
+  void visit_words(const Model& model, Visitors visitors, const BlockVisitor& visit) const;
   /// With the topics of doc-topics.tsv. Those are as trained for training documents and inferred for others,
   /// and for all if the checkpoint has since moved on from the model.
   void visit_fitted(const Model& model, int threads,

@@ -83,7 +83,9 @@ SweepRow measure_runs(std::span<const Config> runs) {
 
     const Model model = load_model(ModelFile(folder.model()));
     std::vector<WordList> topics = words_by_topic(model.weights, kDefaultTopWords);
-    const Cooccurrence counts = count_in_run(RunDocuments(folder), model, topics);
+    Communicator alone = Communicator::alone();
+    const Cooccurrence counts =
+        count_in_run(RunDocuments(folder), model, topics, choose_threads(alone, run.train.threads));
     SweepRow::Values npmi;
     for (const WordList& topic : topics) npmi.push_back(counts.npmi(topic));
     row.npmi.push_back(mean_of(npmi));

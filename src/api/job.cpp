@@ -164,7 +164,7 @@ Trained train_in_memory(Communicator& world, const Config& config, const Guarded
   const ChainState state{.iteration = trainer.iteration(), .priors = trainer.priors(), .documents = {}};
   const OwnedTable table = loop->take_table();
   loop.reset();  // The model's bytes take the sampler's place.
-  write_model(world, &trained.bytes, input.corpus(), type, state, table);
+  write_model(world, &trained.bytes, input, type, state, table);
   return trained;
 }
 

@@ -7,12 +7,13 @@
 namespace lyre {
 namespace {
 
-void run_evaluate(EvaluationOptions options) {
+void run_evaluate(Communicator& world, EvaluationOptions options) {
   if (begins_with_path(options.overrides)) {
     options.held_out = options.overrides.front();
     options.overrides.erase(options.overrides.begin());
   }
-  print_result(evaluate_run(options));
+  const std::string result = evaluate_run(world, options);
+  on_root(world, [&] { print_result(result); });
 }
 
 }  // namespace
@@ -35,7 +36,7 @@ Command evaluate_command() {
                          "Count windows as gensim does, to match its figures"},
                         {"--c-v", &options->c_v, "Add the measure c_v"}},
           .run = [options](Communicator& world) {
-            on_root(world, [&] { run_evaluate(*options); });
+            run_evaluate(world, *options);
             return kExitDone;
           }};
 }

@@ -4,7 +4,6 @@
 
 #include "analysis/new_documents.hpp"
 #include "cli/commands.hpp"
-#include "cli/helpers.hpp"
 #include "run/output_guard.hpp"
 
 namespace lyre {
@@ -17,14 +16,19 @@ struct InferArguments {
   std::filesystem::path output;
 };
 
-void run_infer(const InferArguments& arguments) {
-  Progress progress(true);
-  const Model model = load_model(open_model(arguments.run));
-  const Config settings =
-      settings_for_file(settings_of_run(arguments.run), arguments.documents, arguments.overrides, progress);
-  OutputGuard().uses_run(arguments.run).reads(settings).check(arguments.output);
-  const KnownTokens known =
-      infer_file(model, settings.corpus, arguments.output, threads_alone(settings.train.threads), progress);
+void run_infer(Communicator& world, const InferArguments& arguments) {
+  Progress progress(world.is_root());
+  Config settings;
+  GpuWarmUp warm_up;
+  std::optional<Model> model;
+  world.agree([&] {
+    settings =
+        settings_for_file(settings_of_run(arguments.run), arguments.documents, arguments.overrides, progress);
+    warm_up = warm_up_for_file(arguments.documents, settings.train.device, world.local_rank());
+    model = load_model(open_model(arguments.run));
+    if (world.is_root()) OutputGuard().uses_run(arguments.run).reads(settings).check(arguments.output);
+  });
+  const KnownTokens known = infer_file(world, *model, settings, arguments.output, progress);
   progress.note(fmt::format("inferred {} documents from {} known tokens; {} tokens were of unknown words",
                             known.documents, known.tokens, known.unknown_tokens));
   if (known.empty_documents == 0) return;
@@ -43,11 +47,11 @@ Command infer_command() {
                         {"PATH", &arguments->documents, "The documents, in any format; - is standard input",
                          true},
                         {"SETTINGS", &arguments->overrides,
-                         "key=value: corpus keys that describe the file, and train.threads"},
+                         "key=value: corpus keys that describe the file, train.threads and train.device"},
                         {"--output", &arguments->output,
                          "The table to write; a name ending in .gz is compressed", true}},
           .run = [arguments](Communicator& world) {
-            on_root(world, [&] { run_infer(*arguments); });
+            run_infer(world, *arguments);
             return kExitDone;
           }};
 }

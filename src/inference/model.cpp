@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/parallel.hpp"
 #include "store/run_folder.hpp"
 
 namespace lyre {
@@ -63,7 +64,7 @@ Model load_model(const ModelFile& file) {
   return model;
 }
 
-std::vector<WordList> words_by_topic(const TopicWeights& weights, std::size_t most) {
+std::vector<WordList> words_by_topic(const TopicWeights& weights, std::size_t most, int threads) {
   const auto heavier = [](WeightedWord left, WeightedWord right) {
     return left.weight != right.weight ? left.weight > right.weight : left.word < right.word;
   };
@@ -81,10 +82,10 @@ std::vector<WordList> words_by_topic(const TopicWeights& weights, std::size_t mo
       if (list.size() / 4 > most) trim(list);
     }
   }
-  for (WordList& list : lists) {
-    trim(list);
-    std::ranges::sort(list, heavier);
-  }
+  parallel_for(threads, lists.size(), [&](std::size_t topic, int /*thread*/) {
+    trim(lists[topic]);
+    std::ranges::sort(lists[topic], heavier);
+  });
   return lists;
 }
 

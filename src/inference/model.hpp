@@ -38,6 +38,7 @@ struct WeightedWord {
 using WordList = std::vector<WeightedWord>;
 
 /// For each topic, up to `most` of the words that have weight in it: heaviest first, and then by id.
-std::vector<WordList> words_by_topic(const TopicWeights& weights, std::size_t most = SIZE_MAX);
+std::vector<WordList> words_by_topic(const TopicWeights& weights, std::size_t most = SIZE_MAX,
+                                     int threads = 1);
 
 }  // namespace lyre

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <span>
 #include <string>
@@ -10,7 +9,7 @@
 #include "core/owned_rows.hpp"
 #include "core/priors.hpp"
 #include "core/shard.hpp"
-#include "store/checkpoint_records.hpp"
+#include "store/section_file.hpp"
 #include "store/topic_tables.hpp"
 
 namespace lyre {
@@ -26,8 +25,8 @@ class DocumentState {
   virtual ~DocumentState() = default;
 
   /// This rank's part of a checkpoint. The table is empty unless ModelType::checkpoints_table.
-  [[nodiscard]] virtual PartRecord write_part(const std::filesystem::path& path, const Shard& shard,
-                                              const OwnedTable& table) const = 0;
+  virtual void write_part(SectionWriter& file, const Shard& shard, const OwnedTable& table,
+                          int threads) const = 0;
   /// Fills in a document's tokens in each topic.
   virtual void count_tokens(const Shard& shard, std::size_t document, std::span<float> tokens) const = 0;
   /// The same as a row of doc-topics.tsv. Threads may call it at once, each with a table of its own.

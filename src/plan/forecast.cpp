@@ -3,18 +3,28 @@
 #include <algorithm>
 
 namespace lyre {
+namespace {
+
+double vocabulary_bytes(const CorpusProfile& corpus) {
+  return corpus.spelling_bytes + (sizeof(std::uint64_t) * static_cast<double>(corpus.scale.words));
+}
+
+}  // namespace
 
 double program_and_shard_bytes(const CorpusProfile& corpus, double ranks) {
   constexpr double kProgramBytes = 9e6;
   constexpr double kMpiBytes = 13e6;
   constexpr double kBytesForPeer = 0.3e6;
   constexpr double kBytesForDocument = 24;  // Its offset, and its id with an offset.
-  constexpr double kBytesForWord = 16;      // Its frequency and its spelling's offset.
   const double program = kProgramBytes + (ranks > 1 ? kMpiBytes + (kBytesForPeer * ranks) : 0);
   const double shard = (sizeof(WordId) * static_cast<double>(corpus.scale.tokens)) +
                        (kBytesForDocument * static_cast<double>(corpus.scale.documents));
-  return program + (shard / ranks) + (kBytesForWord * static_cast<double>(corpus.scale.words)) +
-         corpus.spelling_bytes;
+  const double frequencies = sizeof(std::uint64_t) * static_cast<double>(corpus.scale.words);
+  return program + ((shard + vocabulary_bytes(corpus)) / ranks) + frequencies;
+}
+
+double loading_bytes(const CorpusProfile& corpus, double ranks) {
+  return program_and_shard_bytes(corpus, ranks) + (vocabulary_bytes(corpus) * (ranks - 1) / ranks);
 }
 
 IterationTime forecast_time(const Forecast& forecast, int ranks, double tokens_per_second,

@@ -34,5 +34,7 @@ IterationTime forecast_time(const Forecast& forecast, int ranks, double tokens_p
 
 /// What a rank holds under any model.
 double program_and_shard_bytes(const CorpusProfile& corpus, double ranks);
+/// While the corpus is read, each rank has all the spellings.
+double loading_bytes(const CorpusProfile& corpus, double ranks);
 
 }  // namespace lyre

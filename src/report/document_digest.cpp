@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "analysis/excerpts.hpp"
 #include "analysis/metadata.hpp"
@@ -87,10 +88,13 @@ DocumentDigest digest_documents(const RunFolder& folder, const RunDocuments& doc
   }
 
   ExampleHeaps heaps(priors.topics());
+  const Priors* summed = nullptr;
+  double alpha_sum = 0;
   documents.visit_fitted(model, threads, [&](const FittedDocument& document) {
     if (!columns.empty()) require_own_row(folder, columns.front(), document.number, document.id);
     if (document.words.empty()) return;
-    const double total = static_cast<double>(document.words.size()) + document.priors->alpha_sum();
+    if (std::exchange(summed, document.priors) != document.priors) alpha_sum = summed->alpha_sum();
+    const double total = static_cast<double>(document.words.size()) + alpha_sum;
     heaps.offer(document, total);
     for (DocumentDigest::Breakdown& breakdown : digest.breakdowns)
       add_to_breakdown(breakdown, document, total);
@@ -98,19 +102,20 @@ DocumentDigest digest_documents(const RunFolder& folder, const RunDocuments& doc
   heaps.move_to(digest);
 
   const bool ordered = preparation_from_json(model.preparation).from_text;
-  auto next = digest.cards.begin();
-  documents.visit_words(model, [&](const Shard& shard, const StringTable& ids) {
-    for (; next != digest.cards.end() && next->first < shard.first_document + shard.documents(); ++next) {
-      auto& [document, card] = *next;
-      const std::size_t place = document - shard.first_document;
-      card.id = shortened_for_card(ids[place]);
-      card.length = shard.length(place);
-      card.words = card_words(model, shard.document(place), ordered);
-      for (std::size_t column = 1; column < columns.size(); ++column) {
-        card.metadata.push_back(shortened_for_card(columns[column].values[document]));
-      }
-    }
-  });
+  documents.visit_words(
+      model, {.threads = threads}, [&](const Shard& shard, const StringTable& ids, int /*thread*/) {
+        const auto end = digest.cards.lower_bound(shard.first_document + shard.documents());
+        for (auto next = digest.cards.lower_bound(shard.first_document); next != end; ++next) {
+          auto& [document, card] = *next;
+          const std::size_t place = document - shard.first_document;
+          card.id = shortened_for_card(ids[place]);
+          card.length = shard.length(place);
+          card.words = card_words(model, shard.document(place), ordered);
+          for (std::size_t column = 1; column < columns.size(); ++column) {
+            card.metadata.push_back(shortened_for_card(columns[column].values[document]));
+          }
+        }
+      });
   return digest;
 }
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <set>
@@ -13,6 +14,7 @@
 #include "analysis/evaluation.hpp"
 #include "analysis/topic_map.hpp"
 #include "analysis/topic_measures.hpp"
+#include "core/parallel.hpp"
 #include "lyre/version.hpp"
 #include "report/document_digest.hpp"
 #include "run/progress.hpp"
@@ -44,7 +46,9 @@ constexpr std::size_t kMostTracePoints = 500;
 /// Fewer digits make a smaller page.
 Json brief(std::optional<double> value, int digits = 4) {
   if (!value || !std::isfinite(*value)) return nullptr;
-  const double rounded = std::stod(fmt::format("{:.{}g}", *value, digits));
+  // Most values are counts, which are brief already.
+  const bool is_brief = *value == std::floor(*value) && std::abs(*value) < std::pow(10.0, digits);
+  const double rounded = is_brief ? *value : std::stod(fmt::format("{:.{}g}", *value, digits));
   constexpr double kLargestWhole = 1e15;
   if (rounded == std::floor(rounded) && std::abs(rounded) < kLargestWhole) return std::llround(rounded);
   return rounded;
@@ -125,8 +129,11 @@ class PageVocabulary {
       const WeightRow row = model_->weights.row(word);
       std::vector<std::size_t> order(row.topics.size());
       std::iota(order.begin(), order.end(), 0);
-      std::ranges::stable_sort(order, std::greater(), [&](std::size_t at) { return row.weights[at]; });
-      order.resize(std::min(order.size(), kTopicsOfSearchedWord));
+      const auto shown =
+          order.begin() + static_cast<std::ptrdiff_t>(std::min(order.size(), kTopicsOfSearchedWord));
+      std::ranges::partial_sort(order, shown, {},
+                                [&](std::size_t at) { return std::pair(-row.weights[at], at); });
+      order.erase(shown, order.end());
       // The page would show these as no tokens.
       while (order.size() > 1 && row.weights[order.back()] < 0.5F) order.pop_back();
       Json& entry = words.emplace_back(Json::array({model_->vocabulary[word], brief(weights_[word], 10)}));
@@ -145,32 +152,46 @@ class PageVocabulary {
   std::size_t used_words_ = 0;
 };
 
-void add_topics(Json& run, const Model& model, std::span<const WordList> top_words, std::size_t searchable) {
+/// The first words of each list.
+std::vector<WordList> first_words(std::span<const WordList> topics, std::size_t most) {
+  std::vector<WordList> lists;
+  for (const WordList& topic : topics)
+    lists.emplace_back(topic.begin(),
+                       topic.begin() + static_cast<std::ptrdiff_t>(std::min(most, topic.size())));
+  return lists;
+}
+
+void add_topics(Json& run, const Model& model, std::span<const WordList> all_words, std::size_t searchable,
+                int threads) {
   const std::vector<double> shares = model.topic_shares();
-  const auto neighbours =
-      nearest_topics(words_by_topic(model.weights, kWordsForSimilarity), kNeighboursOnMap);
-  const std::vector<Disc> discs = map_topics(neighbours, shares);
+  const auto neighbours = nearest_topics(first_words(all_words, kWordsForSimilarity), kNeighboursOnMap);
+  auto mapping = std::async(std::launch::async, [&] { return map_topics(neighbours, shares); });
+  const std::vector<WordList> top_words = first_words(all_words, kDefaultTopWords);
   const auto exclusivities = exclusivity(model.weights, top_words);
-  const std::vector<WordList> all_words = words_by_topic(model.weights);
   PageVocabulary vocabulary(model);
+  std::vector<WordList> relevant(shares.size());
+  parallel_for(threads, relevant.size(), [&](std::size_t topic, int /*thread*/) {
+    relevant[topic] = relevant_words(all_words[topic], vocabulary.weights());
+  });
   for (std::size_t topic = 0; topic < shares.size(); ++topic) {
     Json words = Json::array();
-    for (const auto& [word, weight] : relevant_words(all_words[topic], vocabulary.weights())) {
+    for (const auto& [word, weight] : relevant[topic]) {
       words.push_back({vocabulary.place_of(word), brief(weight, 7)});
     }
     Json near = Json::array();
     for (const Neighbour& neighbour : neighbours[topic]) {
       if (near.size() < kNeighboursShown) near.push_back(neighbour.topic);
     }
-    const Disc& disc = discs[topic];
     run["topics"].push_back({{"share", brief(shares[topic])},
-                             {"disc", {brief(disc.x), brief(disc.y), brief(disc.radius)}},
                              {"exclusivity", brief(exclusivities[topic], 3)},
                              {"words", std::move(words)},
                              {"near", std::move(near)}});
   }
   vocabulary.list_commonest(searchable);
   vocabulary.write(run);
+  auto topic = run["topics"].begin();
+  for (const Disc& disc : mapping.get())
+    (*topic++)["disc"] = {brief(disc.x), brief(disc.y), brief(disc.radius)};
   run["exclusivity"] = brief(mean_of(exclusivities));
   run["diversity"] = brief(diversity(top_words));
 }
@@ -216,21 +237,32 @@ Json run_json(const RunFolder& folder, std::size_t searchable, int threads, Prog
     return run;
   }
   const Model model = load_model(ModelFile(folder.model()));
-  const std::vector<WordList> top_words = words_by_topic(model.weights, kDefaultTopWords);
-  add_topics(run, model, top_words, searchable);
-  if (!RunDocuments::are_kept(folder)) {
+  std::optional<RunDocuments> documents;
+  if (RunDocuments::are_kept(folder)) documents.emplace(folder);
+  // The two passes over the documents go on beside the work on the topics.
+  std::future<DocumentDigest> digest;
+  if (documents)
+    digest =
+        std::async(std::launch::async, [&] { return digest_documents(folder, *documents, model, threads); });
+  const std::vector<WordList> all_words = words_by_topic(model.weights, SIZE_MAX, threads);
+  const std::vector<WordList> top_words = first_words(all_words, kDefaultTopWords);
+  std::future<Cooccurrence> counting;
+  if (documents)
+    counting =
+        std::async(std::launch::async, [&] { return count_in_run(*documents, model, top_words, threads); });
+  add_topics(run, model, all_words, searchable, threads);
+  if (!documents) {
     progress.note(folder.path().string() + ": has no checkpoint, so no documents and no coherence are shown");
     return run;
   }
-  const RunDocuments documents(folder);
-  const Cooccurrence counts = count_in_run(documents, model, top_words);
+  const Cooccurrence counts = counting.get();
   std::vector<std::optional<double>> npmi;
   for (const WordList& words : top_words) {
     run["topics"][npmi.size()]["npmi"] = brief(counts.npmi(words), 3);
     npmi.push_back(counts.npmi(words));
   }
   run["npmi"] = brief(mean_of(npmi));
-  add_documents(run, digest_documents(folder, documents, model, threads));
+  add_documents(run, digest.get());
   return run;
 }
 

@@ -87,7 +87,7 @@ std::optional<Manifest> Checkpointer::choose(const std::function<void(const Mani
 }
 
 void Checkpointer::verify_corpus(const CorpusRecord& corpus) const {
-  if (world_->is_root()) static_cast<void>(folder_.read_vocabulary(corpus));
+  if (world_->is_root()) folder_.verify_vocabulary(corpus);
   for (std::size_t part = world_->rank(); part < corpus.parts.size(); part += world_->size()) {
     verify_corpus_part(folder_, corpus, part);
   }
@@ -137,68 +137,101 @@ Manifest Checkpointer::newest_whole() {
   return *chosen;
 }
 
-void Checkpointer::write_together(
-    const std::function<std::uint64_t()>& begin, const std::function<PartRecord(std::uint64_t)>& write_part,
-    const std::function<void(std::uint64_t, const std::vector<PartRecord>&)>& finish,
-    const std::function<void(std::uint64_t)>& write_shared) {
+void Checkpointer::begin_folder(const std::function<std::uint64_t()>& begin) {
   std::uint64_t number = 0;
   world_->agree([&] {
     if (!world_->is_root()) return;
     number = begin();
     folder_.remove_unfinished(number);  // What a killed job left may be the room that this one needs.
   });
-  number = world_->allreduced(number);
+  open_folder_ = world_->allreduced(number);
+}
+
+void Checkpointer::in_folder(const std::function<void()>& step) {
   try {
-    PartRecord part;
-    world_->agree([&] { part = write_part(number); });
-    if (write_shared) write_shared(number);
-    std::vector<PartRecord> parts;
-    for (const Bytes& message : world_->allgather(to_bytes(std::span<const PartRecord>(&part, 1)))) {
-      parts.push_back(from_bytes<PartRecord>(message).front());
-    }
-    world_->agree([&] {
-      if (world_->is_root()) finish(number, parts);
-    });
+    step();
   } catch (const Error&) {
-    if (world_->is_root()) folder_.remove(number);
+    part_ = {};
+    vocabulary_checksum_ = {};
+    if (world_->is_root()) folder_.remove(open_folder_);
     throw;
   }
 }
 
-void Checkpointer::begin(const RunIdentity& identity, const Corpus& corpus) {
+void Checkpointer::write_parts(const std::filesystem::path& path, FileKind kind, const Shard& shard,
+                               const std::function<void(SectionWriter&)>& write) {
+  world_->agree([&] {
+    if (!name_is_taken(path.parent_path())) {
+      throw InputError(fmt::format(
+          "{}: rank {} cannot see this folder; `output` must be on a file system that all ranks share",
+          folder_.path().string(), world_->rank()));
+    }
+    auto file = std::make_unique<SectionWriter>(path, kind);
+    write(*file);
+    part_ = std::async(std::launch::async, [file = std::move(file), first = shard.first_document,
+                                            documents = shard.documents()] {
+      return PartRecord{.first_document = first, .documents = documents, .checksum = file->commit()};
+    });
+  });
+}
+
+void Checkpointer::write_vocabulary(const Spellings& spellings) {
+  std::unique_ptr<SectionWriter> file;
+  std::size_t section = 0;
+  spellings.visit(*world_, [&](WordId /*first*/, const StringTable& words) {
+    if (!file) {
+      file = std::make_unique<SectionWriter>(folder_.vocabulary(open_folder_), kVocabularyKind);
+      section = file->reserve_strings("vocabulary", spellings.words(), spellings.bytes());
+    }
+    file->append_strings(section, words);
+  });
+  if (file)
+    vocabulary_checksum_ =
+        std::async(std::launch::async, [file = std::move(file)] { return file->commit(); });
+}
+
+void Checkpointer::begin(const RunIdentity& identity, const Corpus& corpus, const Spellings& spellings,
+                         int threads) {
   identity_ = identity;
   if (corpus_) return;
-  CorpusRecord record;
-  write_together(
-      [&] {
-        folder_.write_identity(identity);
-        const std::uint64_t number = folder_.begin_corpus();
-        if (!latest_) folder_.keep_only(std::span(&number, 1));
-        return number;
-      },
-      [&](std::uint64_t number) {
-        const std::filesystem::path part = folder_.corpus_part(number, world_->rank());
-        if (!name_is_taken(part.parent_path())) {
-          throw InputError(
-              fmt::format("{}: rank {} cannot see this folder; `output` must be on a file system "
-                          "that all ranks share",
-                          folder_.path().string(), world_->rank()));
-        }
-        return write_corpus_part(part, corpus.shard, corpus.document_ids);
-      },
-      [&](std::uint64_t number, const std::vector<PartRecord>& parts) {
-        record = {.number = number,
-                  .vocabulary_checksum = folder_.write_vocabulary(number, corpus.vocabulary),
-                  .parts = parts};
-      });
+  begin_folder([&] {
+    folder_.write_identity(identity);
+    const std::uint64_t number = folder_.begin_corpus();
+    if (!latest_) folder_.keep_only(std::span(&number, 1));
+    return number;
+  });
+  in_folder([&] {
+    write_parts(
+        folder_.corpus_part(open_folder_, world_->rank()), kCorpusKind, corpus.shard,
+        [&](SectionWriter& file) { write_corpus_part(file, corpus.shard, corpus.document_ids, threads); });
+    write_vocabulary(spellings);
+  });
+  finish_folder_ = [this](std::vector<PartRecord> parts) { settle_corpus(std::move(parts)); };
+}
+
+void Checkpointer::settle_corpus(std::vector<PartRecord> parts) {
+  CorpusRecord record{.number = open_folder_, .vocabulary_checksum = 0, .parts = std::move(parts)};
+  in_folder([&] {
+    world_->agree([&] {
+      if (world_->is_root()) record.vocabulary_checksum = vocabulary_checksum_.get();
+    });
+  });
   broadcast_record(*world_, record);
   corpus_ = std::move(record);
 }
 
-void Checkpointer::save(const Shard& shard, const Snapshot& snapshot, const Course& course,
+void Checkpointer::save(const Shard& shard, const Snapshot& snapshot, const Course& course, int threads,
                         const std::function<void(const std::filesystem::path&)>& write_sum) {
+  settle();
   const ChainState& state = snapshot.state;
-  Manifest manifest{.number = 0,
+  begin_folder([&] { return folder_.begin_state(); });
+  in_folder([&] {
+    write_parts(
+        folder_.state_part(open_folder_, world_->rank()), model_type(model_name(identity_)).part_kind, shard,
+        [&](SectionWriter& file) { state.documents->write_part(file, shard, snapshot.table, threads); });
+    if (course.averaged_samples > 1) write_sum(folder_.sample_sum(open_folder_));
+  });
+  Manifest manifest{.number = open_folder_,
                     .identity = identity_,
                     .iteration = state.iteration,
                     .train_seconds = state.train_seconds,
@@ -206,25 +239,43 @@ void Checkpointer::save(const Shard& shard, const Snapshot& snapshot, const Cour
                     .parts = {},
                     .corpus = *corpus_,
                     .course = course};
-  write_together([&] { return folder_.begin_state(); },
-                 [&](std::uint64_t number) {
-                   manifest.number = number;
-                   return state.documents->write_part(folder_.state_part(number, world_->rank()), shard,
-                                                      snapshot.table);
-                 },
-                 [&](std::uint64_t, const std::vector<PartRecord>& parts) {
-                   manifest.parts = parts;
-                   folder_.write_manifest(manifest);
-                 },
-                 [&](std::uint64_t number) {
-                   if (course.averaged_samples > 1) write_sum(folder_.sample_sum(number));
-                 });
+  finish_folder_ = [this, manifest = std::move(manifest)](std::vector<PartRecord> parts) mutable {
+    manifest.parts = std::move(parts);
+    settle_state(std::move(manifest));
+  };
+}
+
+void Checkpointer::settle_state(Manifest manifest) {
+  in_folder([&] {
+    world_->agree([&] {
+      if (world_->is_root()) folder_.write_manifest(manifest);
+    });
+  });
   std::vector<std::uint64_t> kept{manifest.number, manifest.corpus.number};
   if (latest_) kept.insert(kept.end(), {latest_->number, latest_->corpus.number});
   latest_ = std::move(manifest);
   world_->agree([&] {
     if (world_->is_root()) folder_.keep_only(kept);
   });
+}
+
+void Checkpointer::settle() {
+  const auto finish = std::exchange(finish_folder_, {});
+  if (!finish) return;
+  PartRecord part;
+  in_folder([&] { world_->agree([&] { part = part_.get(); }); });
+  std::vector<PartRecord> parts;
+  for (const Bytes& message : world_->allgather(to_bytes(std::span<const PartRecord>(&part, 1)))) {
+    parts.push_back(from_bytes<PartRecord>(message).front());
+  }
+  finish(std::move(parts));
+}
+
+bool Checkpointer::is_flushing() const {
+  const auto runs = [](const auto& task) {
+    return task.valid() && task.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+  };
+  return runs(part_) || runs(vocabulary_checksum_);
 }
 
 bool Checkpointer::has_saved(std::uint64_t iteration) const {

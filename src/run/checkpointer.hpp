@@ -1,12 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "comm/communicator.hpp"
 #include "corpus/corpus.hpp"
+#include "corpus/spellings.hpp"
 #include "run/progress.hpp"
 #include "run/snapshot.hpp"
 #include "store/checkpoint_folder.hpp"
@@ -31,11 +33,15 @@ class Checkpointer {
   Manifest newest_whole();
 
   /// Call before the first save(). Stores the corpus, unless the restored checkpoint has a whole copy.
-  void begin(const RunIdentity& identity, const Corpus& corpus);
+  void begin(const RunIdentity& identity, const Corpus& corpus, const Spellings& spellings, int threads);
   /// Keeps the checkpoint before this one, and removes any older.
   /// If the course has a sum of samples, write_sum(path) is called on every rank.
-  void save(const Shard& shard, const Snapshot& snapshot, const Course& course,
+  void save(const Shard& shard, const Snapshot& snapshot, const Course& course, int threads,
             const std::function<void(const std::filesystem::path&)>& write_sum);
+  /// What those two write goes on to the disk while the caller works. This waits for it, and makes it count.
+  void settle();
+  /// Whether settle() would wait for this rank's disk.
+  [[nodiscard]] bool is_flushing() const;
   /// The checkpoint that was restored or saved last.
   [[nodiscard]] const Manifest& latest() const { return *latest_; }
   /// Whether the newest checkpoint is whole, and of this iteration.
@@ -48,12 +54,16 @@ class Checkpointer {
   std::optional<Manifest> choose(const std::function<void(const Manifest&)>& check);
   void verify_corpus(const CorpusRecord& corpus) const;
   void verify_state(const Manifest& manifest) const;
-  /// Makes a folder with begin(), has each rank write its part there, and calls finish() on the first rank.
-  /// Before that all ranks call write_shared(), if there is one. After a failure, nothing of it is left.
-  void write_together(const std::function<std::uint64_t()>& begin,
-                      const std::function<PartRecord(std::uint64_t)>& write_part,
-                      const std::function<void(std::uint64_t, const std::vector<PartRecord>&)>& finish,
-                      const std::function<void(std::uint64_t)>& write_shared = {});
+  /// Has begin() make the open folder, on the first rank.
+  void begin_folder(const std::function<std::uint64_t()>& begin);
+  /// Has each rank write its part, and begin to flush it.
+  void write_parts(const std::filesystem::path& path, FileKind kind, const Shard& shard,
+                   const std::function<void(SectionWriter&)>& write);
+  void write_vocabulary(const Spellings& spellings);
+  /// After a failure of `step`, nothing of the open folder is left.
+  void in_folder(const std::function<void()>& step);
+  void settle_corpus(std::vector<PartRecord> parts);
+  void settle_state(Manifest manifest);
 
   Communicator* world_;
   CheckpointFolder folder_;
@@ -64,6 +74,10 @@ class Checkpointer {
   RunIdentity identity_;
   std::optional<CorpusRecord> corpus_;
   std::optional<Manifest> latest_;
+  std::function<void(std::vector<PartRecord>)> finish_folder_;  ///< Set until settle().
+  std::uint64_t open_folder_ = 0;
+  std::future<PartRecord> part_;
+  std::future<std::uint32_t> vocabulary_checksum_;
 };
 
 }  // namespace lyre

@@ -126,6 +126,7 @@ class TrainingJob {
     identity_ = settings_identity(config_);
     identity_.push_back(reading_trait(config_.corpus));
     identity_.insert(identity_.end(), input_->traits().begin(), input_->traits().end());
+    threads_ = choose_threads(world_, config_.train.threads);
     record_.load_seconds = input_->seconds();
   }
 
@@ -185,7 +186,8 @@ class TrainingJob {
       for (const std::filesystem::path& file : folder_.files()) remove_path(file);
       folder_.checkpoints().keep_only({});
     });
-    input_->visit_whole([&](const Corpus& whole) { checkpointer_.begin(identity_, whole); });
+    input_->visit_whole(
+        [&](const Corpus& whole) { checkpointer_.begin(identity_, whole, input_->spellings(), threads_); });
     IterationReport final_figures;
     if (trainer().iteration() == rule_.last_iteration()) {
       final_figures.likelihood = trainer().likelihood();
@@ -198,7 +200,7 @@ class TrainingJob {
     });
     record_.model = config_.model.type;
     record_.documents = corpus().documents;
-    record_.words = corpus().vocabulary.size();
+    record_.words = input_->spellings().words();
     record_.tokens = corpus().tokens;
     record_.topics = config_.model.topics;
     record_.schedule = config_.train.schedule;
@@ -245,11 +247,14 @@ class TrainingJob {
       // Clocks and signals differ from rank to rank.
       const bool is_due = (every.seconds > 0 && since_checkpoint.seconds() >= every.seconds) ||
                           (every.iterations > 0 && report.iteration % every.iterations == 0);
-      std::array<std::uint64_t, 2> votes{controls_.should_stop(), is_due};
+      std::array<std::uint64_t, 3> votes{controls_.should_stop(), is_due, checkpointer_.is_flushing()};
       world_.allreduce(votes);
+      // A disk that has refused the corpus should not wait for the first checkpoint to say so.
+      if (votes[2] == 0) checkpointer_.settle();
       const bool stop = votes[0] > 0;
       if (!stop && votes[1] == 0) return true;
-      save_checkpoint();
+      begin_checkpoint();
+      end_checkpoint();
       since_checkpoint = {};
       write_record(stop ? RunStatus::kStopped : RunStatus::kRunning);
       if (stop) {
@@ -261,21 +266,28 @@ class TrainingJob {
     });
   }
 
-  Snapshot save_checkpoint() {
+  Snapshot begin_checkpoint() {
     const JobClock saving;
     Snapshot snapshot(trainer());
     const ChainState& state = snapshot.state;
+    checkpointer_.settle();
     if (!checkpointer_.has_saved(state.iteration)) {
       on_first_rank([&] { trace_->sync(); });
-      checkpointer_.save(corpus().shard, snapshot, rule_.course(state.iteration),
+      checkpointer_.save(corpus().shard, snapshot, rule_.course(state.iteration), threads_,
                          [&](const std::filesystem::path& path) {
-                           write_model(world_, path, corpus(), trainer().type(), state, loop_->samples());
+                           write_model(world_, path, *input_, trainer().type(), state, loop_->samples());
                          });
       record_.checkpoint_seconds = saving.seconds();
     }
     record_.iterations = state.iteration;
     record_.train_seconds = state.train_seconds;
     return snapshot;
+  }
+
+  void end_checkpoint() {
+    const JobClock waiting;
+    checkpointer_.settle();
+    record_.checkpoint_seconds += waiting.seconds();
   }
 
   void write_record(RunStatus status) {
@@ -288,24 +300,45 @@ class TrainingJob {
     on_first_rank([&] { write_run_record(folder_.record(), record_); });
   }
 
-  void finish() {
+  /// Ends the loop, and leaves its table.
+  std::vector<std::unique_ptr<JoinedText>> write_document_tables(Snapshot& last) {
     const ModelType& type = trainer().type();
-    auto [state, table] = save_checkpoint();
-    if (table.samples == 0) table = loop_->take_table();
+    if (last.table.samples == 0) last.table = loop_->take_table();
     HeldOutSet* const held_out = input_->held_out();
     const StringTable held_out_rows =
         held_out != nullptr ? held_out->document_rows(trainer(), corpus().document_ids) : StringTable();
     record_.peak_device_bytes = trainer().peak_device_bytes();
     loop_.reset();  // The writers' buffers take the sampler's place.
 
-    write_model(world_, folder_.model(), corpus(), type, state, std::exchange(table, {}));
-    on_first_rank([&] { write_whole_file(folder_.topics(), topic_table(ModelFile(folder_.model()))); });
+    std::vector<std::unique_ptr<JoinedText>> files;
     if (!corpus().metadata_names.empty())
-      save_document_metadata(world_, folder_.document_metadata(), corpus());
-    save_document_topics(world_, folder_.document_topics(), corpus(), type, state, held_out_rows);
+      files.push_back(write_document_metadata(world_, folder_.document_metadata(), corpus(), threads_));
+    files.push_back(write_document_topics(world_, folder_.document_topics(), corpus(), type, last.state,
+                                          held_out_rows, threads_));
+    return files;
+  }
+
+  /// Each file is made while the one before goes to the disk. No result gets its name before the checkpoint
+  /// counts, so whatever a kill leaves can be resumed.
+  void finish() {
+    const ModelType& type = trainer().type();
+    Snapshot last = begin_checkpoint();
+    std::vector<std::unique_ptr<JoinedText>> document_tables;
+    try {
+      document_tables = write_document_tables(last);
+    } catch (const Error&) {
+      if (world_.failure_agreed()) end_checkpoint();
+      throw;
+    }
+    end_checkpoint();
+
+    TopWords top(last.state.priors.topics(), kWordsInTopicTable);
+    write_model(world_, folder_.model(), *input_, type, last.state, last.table, &top);
+    save_topic_table(world_, folder_.topics(), last.table.totals, top.take(), input_->spellings());
+    for (const std::unique_ptr<JoinedText>& file : document_tables) file->commit();
     write_record(RunStatus::kFinished);
-    progress_.note(fmt::format("trained for {}; the results are in {}", spoken_duration(state.train_seconds),
-                               folder_.path().string()));
+    progress_.note(fmt::format("trained for {}; the results are in {}",
+                               spoken_duration(last.state.train_seconds), folder_.path().string()));
   }
 
   Communicator& world_;
@@ -318,6 +351,7 @@ class TrainingJob {
   Checkpointer checkpointer_;
   StoppingRule rule_;
   TrainingInput* input_ = nullptr;
+  int threads_ = 1;  ///< This rank's.
   RunIdentity identity_;
   RunRecord record_;
   std::optional<TrainingLoop> loop_;

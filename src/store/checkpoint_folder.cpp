@@ -9,8 +9,6 @@
 #include <string>
 #include <system_error>
 
-#include "store/section_file.hpp"
-
 namespace lyre {
 namespace {
 
@@ -18,7 +16,6 @@ namespace fs = std::filesystem;
 
 constexpr FileKind kIdentityKind{.name = "identity", .version = 1};
 constexpr FileKind kManifestKind{.name = "manifest", .version = 1};
-constexpr FileKind kVocabularyKind{.name = "vocab", .version = 1};
 constexpr std::string_view kStatePrefix = "state-";
 constexpr std::string_view kCorpusPrefix = "corpus-";
 
@@ -87,6 +84,10 @@ fs::path CheckpointFolder::sample_sum(std::uint64_t number) const {
   return numbered(path_, kStatePrefix, number) / "sample-sum";
 }
 
+fs::path CheckpointFolder::vocabulary(std::uint64_t number) const {
+  return numbered(path_, kCorpusPrefix, number) / "vocabulary";
+}
+
 fs::path CheckpointFolder::corpus_part(std::uint64_t number, std::size_t part) const {
   return numbered(numbered(path_, kCorpusPrefix, number), "part-", part);
 }
@@ -114,12 +115,16 @@ std::optional<RunIdentity> CheckpointFolder::read_identity() const {
   return read_record_file<RunIdentity>(path_ / "identity", kIdentityKind);
 }
 
-StringTable CheckpointFolder::read_vocabulary(const CorpusRecord& corpus) const {
-  const SectionReader file(numbered(path_, kCorpusPrefix, corpus.number) / "vocabulary", kVocabularyKind);
+SectionReader CheckpointFolder::open_vocabulary(const CorpusRecord& corpus) const {
+  SectionReader file(vocabulary(corpus.number), kVocabularyKind);
   if (file.checksum() != corpus.vocabulary_checksum) {
     throw DamagedFile(file.path(), "the file belongs to another checkpoint");
   }
-  return file.read_strings("vocabulary");
+  return file;
+}
+
+StringTable CheckpointFolder::read_vocabulary(const CorpusRecord& corpus) const {
+  return open_vocabulary(corpus).read_strings("vocabulary");
 }
 
 void CheckpointFolder::write_identity(const RunIdentity& identity) const {
@@ -129,12 +134,6 @@ void CheckpointFolder::write_identity(const RunIdentity& identity) const {
 
 std::uint64_t CheckpointFolder::begin_state() const { return make_next_folder(path_, kStatePrefix); }
 std::uint64_t CheckpointFolder::begin_corpus() const { return make_next_folder(path_, kCorpusPrefix); }
-
-std::uint32_t CheckpointFolder::write_vocabulary(std::uint64_t number, const StringTable& vocabulary) const {
-  SectionWriter file(numbered(path_, kCorpusPrefix, number) / "vocabulary", kVocabularyKind);
-  file.add_strings("vocabulary", vocabulary);
-  return file.commit();
-}
 
 void CheckpointFolder::write_manifest(const Manifest& manifest) const {
   write_record_file(numbered(path_, kStatePrefix, manifest.number) / "manifest", kManifestKind, manifest);

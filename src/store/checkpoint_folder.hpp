@@ -8,8 +8,11 @@
 
 #include "core/string_table.hpp"
 #include "store/checkpoint_records.hpp"
+#include "store/section_file.hpp"
 
 namespace lyre {
+
+inline constexpr FileKind kVocabularyKind{.name = "vocab", .version = 1};
 
 /// The checkpoints of one run:
 ///
@@ -25,6 +28,7 @@ class CheckpointFolder {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path state_part(std::uint64_t number, std::size_t part) const;
   [[nodiscard]] std::filesystem::path sample_sum(std::uint64_t number) const;
+  [[nodiscard]] std::filesystem::path vocabulary(std::uint64_t number) const;
   [[nodiscard]] std::filesystem::path corpus_part(std::uint64_t number, std::size_t part) const;
 
   /// Of the checkpoints that have a manifest, newest first.
@@ -32,13 +36,13 @@ class CheckpointFolder {
   [[nodiscard]] Manifest read_manifest(std::uint64_t number) const;
   [[nodiscard]] std::optional<RunIdentity> read_identity() const;
   [[nodiscard]] StringTable read_vocabulary(const CorpusRecord& corpus) const;
+  /// In little memory.
+  void verify_vocabulary(const CorpusRecord& corpus) const { open_vocabulary(corpus).verify(); }
 
   void write_identity(const RunIdentity& identity) const;
   /// Each makes the folder that the ranks then write their parts in, and returns its number.
   [[nodiscard]] std::uint64_t begin_state() const;
   [[nodiscard]] std::uint64_t begin_corpus() const;
-  /// Returns its checksum.
-  [[nodiscard]] std::uint32_t write_vocabulary(std::uint64_t number, const StringTable& vocabulary) const;
   /// Call once every part is on the disk.
   void write_manifest(const Manifest& manifest) const;
 
@@ -49,6 +53,8 @@ class CheckpointFolder {
   void remove(std::uint64_t number) const;
 
  private:
+  [[nodiscard]] SectionReader open_vocabulary(const CorpusRecord& corpus) const;
+
   std::filesystem::path path_;
 };
 

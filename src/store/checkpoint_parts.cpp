@@ -1,44 +1,64 @@
 #include "store/checkpoint_parts.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <string>
 #include <utility>
+
+#include "core/parallel.hpp"
+#include "store/token_packing.hpp"
 
 namespace lyre {
 namespace {
 
-constexpr FileKind kCorpusKind{.name = "corpus", .version = 1};
 constexpr std::uint64_t kTokensInBlock = std::uint64_t{1} << 18U;
-constexpr std::size_t kDocumentsInBlock = std::size_t{1} << 15U;
+constexpr std::uint64_t kDocumentsInBlock = std::uint64_t{1} << 15U;
 
 std::string block_name(std::size_t block) { return "block." + std::to_string(block); }
 
-template <typename Value>
-PartRecord write_part(const std::filesystem::path& path, FileKind kind, const Shard& shard,
-                      std::span<const Value> values, const StringTable& ids) {
-  SectionWriter file(path, kind);
-  std::vector<DocumentId> first_documents;
-  TokenBlock<Value> block;
+struct alignas(64) BlockInHand {
+  TokenBlock<std::uint8_t> block;
   std::string archive;
-  for (std::size_t document = 0; document < shard.documents();) {
-    const std::uint64_t first_token = shard.offsets[document];
-    block.first_document = shard.first_document + document;
+  std::uint32_t checksum = 0;
+};
+
+template <typename Value>
+void write_part(SectionWriter& file, const Shard& shard, std::span<const Value> values,
+                const StringTable& ids, int threads) {
+  const std::vector<std::size_t> starts =
+      cut_into_pieces(shard, kTokensInBlock, kTokensInBlock / kDocumentsInBlock);
+  std::vector<BlockInHand> hands(threads);
+  std::vector<DocumentId> first_documents;
+  const auto encode = [&](std::size_t index, int thread) {
+    auto& [block, archive, checksum] = hands[thread];
+    block.first_document = shard.first_document + starts[index];
     block.lengths.clear();
     block.ids = {};
-    for (; document < shard.documents() && shard.offsets[document] - first_token < kTokensInBlock &&
-           block.lengths.size() < kDocumentsInBlock;
-         ++document) {
+    for (std::size_t document = starts[index]; document < starts[index + 1]; ++document) {
       block.lengths.push_back(static_cast<std::uint32_t>(shard.length(document)));
       if (!ids.empty()) block.ids.push_back(ids[document]);
     }
-    const std::span<const Value> taken = values.subspan(first_token, shard.offsets[document] - first_token);
-    block.values.assign(taken.begin(), taken.end());
+    pack_tokens(values.first(shard.offsets[starts[index + 1]]).subspan(shard.offsets[starts[index]]),
+                block.values);
     encode_record(block, archive);
-    file.add<char>(block_name(first_documents.size()), archive);
-    first_documents.push_back(block.first_document);
-  }
+    checksum = SectionWriter::checksum_of(archive);
+  };
+  parallel_in_order(threads, starts.size() - 1, encode, [&](std::size_t index, int thread) {
+    file.add_checked(block_name(index), hands[thread].archive, hands[thread].checksum);
+    first_documents.push_back(hands[thread].block.first_document);
+  });
   file.add<DocumentId>("first_documents", first_documents);
-  return {.first_document = shard.first_document, .documents = shard.documents(), .checksum = file.commit()};
+}
+
+template <typename Value>
+bool decode_packed(std::string_view archive, TokenBlock<Value>& block) {
+  TokenBlock<std::uint8_t> packed;
+  if (!decode_record(archive, packed)) return false;
+  block.first_document = packed.first_document;
+  block.lengths = std::move(packed.lengths);
+  block.ids = std::move(packed.ids);
+  const std::size_t tokens = std::accumulate(block.lengths.begin(), block.lengths.end(), std::size_t{0});
+  return unpack_tokens(packed.values, tokens, block.values);
 }
 
 SectionReader open_part(const std::filesystem::path& path, FileKind kind, const PartRecord& record) {
@@ -52,25 +72,26 @@ template <typename Value>
 std::vector<std::uint64_t> read_block(const SectionReader& file, std::size_t index, std::size_t bound,
                                       TokenBlock<Value>& block) {
   const std::string name = block_name(index);
-  file.require(decode_record(file.read<std::string>(name), block), name);
+  const auto archive = file.read<std::string>(name);
+  file.require(file.version() == 1 ? decode_record(archive, block) : decode_packed(archive, block), name);
   std::vector<std::uint64_t> offsets{0};
   for (const std::uint32_t length : block.lengths) offsets.push_back(offsets.back() + length);
+  Value largest = 0;
+  for (const Value value : block.values) largest = std::max(largest, value);
   file.require(offsets.back() == block.values.size() &&
-                   offsets_are_valid(block.ids.offsets, block.ids.text.size()) &&
-                   std::ranges::all_of(block.values, [bound](Value value) { return value < bound; }),
+                   offsets_are_valid(block.ids.offsets, block.ids.text.size()) && largest < bound,
                name);
   return offsets;
 }
 
 }  // namespace
 
-PartRecord write_state_part(const std::filesystem::path& path, const Shard& shard,
-                            std::span<const Topic> topics) {
-  return write_part(path, kAssignmentsKind, shard, topics, {});
+void write_state_part(SectionWriter& file, const Shard& shard, std::span<const Topic> topics, int threads) {
+  write_part(file, shard, topics, {}, threads);
 }
 
-PartRecord write_corpus_part(const std::filesystem::path& path, const Shard& shard, const StringTable& ids) {
-  return write_part<WordId>(path, kCorpusKind, shard, shard.words, ids);
+void write_corpus_part(SectionWriter& file, const Shard& shard, const StringTable& ids, int threads) {
+  write_part<WordId>(file, shard, shard.words, ids, threads);
 }
 
 void verify_state_part(const CheckpointFolder& folder, const Manifest& manifest, std::size_t part,
@@ -83,21 +104,28 @@ void verify_corpus_part(const CheckpointFolder& folder, const CorpusRecord& corp
 }
 
 void visit_stored_corpus(const CheckpointFolder& folder, const CorpusRecord& corpus,
-                         std::size_t vocabulary_size,
-                         const std::function<void(const Shard&, const StringTable&)>& visit) {
-  Shard shard;
-  TokenBlock<WordId> block;
+                         std::size_t vocabulary_size, Visitors visitors, const BlockVisitor& visit) {
+  std::vector<Shard> shards(visitors.threads);
+  std::vector<TokenBlock<WordId>> blocks(visitors.threads);
   for (std::size_t part = 0; part < corpus.parts.size(); ++part) {
-    const SectionReader file =
-        open_part(folder.corpus_part(corpus.number, part), kCorpusKind, corpus.parts[part]);
-    for (std::size_t index = 0; index < file.section<DocumentId>("first_documents").count; ++index) {
-      shard.first_document += shard.documents();
+    const PartRecord& record = corpus.parts[part];
+    const SectionReader file = open_part(folder.corpus_part(corpus.number, part), kCorpusKind, record);
+    auto starts = file.read<std::vector<DocumentId>>("first_documents");
+    starts.push_back(record.first_document + record.documents);
+    file.require(starts.front() == record.first_document, "first_documents");
+    parallel_for(visitors.threads, starts.size() - 1, [&](std::size_t index, int thread) {
+      if (static_cast<int>((part + index) % visitors.ranks) != visitors.rank) return;
+      Shard& shard = shards[thread];
+      TokenBlock<WordId>& block = blocks[thread];
+      shard.first_document = starts[index];
       shard.offsets = read_block(file, index, vocabulary_size, block);
-      shard.words.assign(block.values.begin(), block.values.end());
-      file.require(block.first_document == shard.first_document && block.ids.size() == shard.documents(),
+      shard.words.resize(block.values.size());
+      std::ranges::copy(block.values, shard.words.begin());
+      file.require(block.first_document == starts[index] && block.ids.size() == shard.documents() &&
+                       starts[index] + shard.documents() == starts[index + 1],
                    block_name(index));
-      visit(shard, block.ids);
-    }
+      visit(shard, block.ids, thread);
+    });
   }
 }
 

@@ -16,21 +16,29 @@
 
 namespace lyre {
 
-inline constexpr FileKind kAssignmentsKind{.name = "state", .version = 1};
+inline constexpr FileKind kAssignmentsKind{.name = "state", .version = 2};
+inline constexpr FileKind kCorpusKind{.name = "corpus", .version = 2};
 
-PartRecord write_state_part(const std::filesystem::path& path, const Shard& shard,
-                            std::span<const Topic> topics);
-PartRecord write_corpus_part(const std::filesystem::path& path, const Shard& shard, const StringTable& ids);
+/// Each fills a file of its kind, which is left for the caller to commit.
+void write_state_part(SectionWriter& file, const Shard& shard, std::span<const Topic> topics, int threads);
+void write_corpus_part(SectionWriter& file, const Shard& shard, const StringTable& ids, int threads);
 
 /// Each throws DamagedFile unless one part is as the manifest says.
 void verify_state_part(const CheckpointFolder& folder, const Manifest& manifest, std::size_t part,
                        FileKind kind);
 void verify_corpus_part(const CheckpointFolder& folder, const CorpusRecord& corpus, std::size_t part);
 
-/// Visits the whole corpus in order, a few megabytes at a time, with the documents' ids.
+/// Who shares a pass over a stored corpus. The ranks take its blocks in turn.
+struct Visitors {
+  int threads = 1;
+  int rank = 0;
+  int ranks = 1;
+};
+using BlockVisitor = std::function<void(const Shard&, const StringTable& ids, int thread)>;
+
+/// Visits the corpus a few megabytes at a time. Each thread meets its blocks in order.
 void visit_stored_corpus(const CheckpointFolder& folder, const CorpusRecord& corpus,
-                         std::size_t vocabulary_size,
-                         const std::function<void(const Shard&, const StringTable&)>& visit);
+                         std::size_t vocabulary_size, Visitors visitors, const BlockVisitor& visit);
 
 /// Reads a checkpoint's topics. The folder and the manifest outlive it.
 class AssignmentReader {

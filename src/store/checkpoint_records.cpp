@@ -128,11 +128,11 @@ bool decode_record(std::string_view archive, Record& record) {
 template void encode_record(const RunIdentity&, std::string&);
 template void encode_record(const CorpusRecord&, std::string&);
 template void encode_record(const Manifest&, std::string&);
-template void encode_record(const TokenBlock<WordId>&, std::string&);
-template void encode_record(const TokenBlock<Topic>&, std::string&);
+template void encode_record(const TokenBlock<std::uint8_t>&, std::string&);
 template bool decode_record(std::string_view, RunIdentity&);
 template bool decode_record(std::string_view, CorpusRecord&);
 template bool decode_record(std::string_view, Manifest&);
+template bool decode_record(std::string_view, TokenBlock<std::uint8_t>&);
 template bool decode_record(std::string_view, TokenBlock<WordId>&);
 template bool decode_record(std::string_view, TokenBlock<Topic>&);
 

@@ -71,7 +71,8 @@ struct Manifest {
   bool operator==(const Manifest&) const = default;
 };
 
-/// Consecutive documents, with a value for each token: its word or its topic.
+/// Consecutive documents, with a value for each token: its word or its topic. Since version 2 of the parts,
+/// the stored values are the bytes of pack_tokens().
 template <typename Value>
 struct TokenBlock {
   DocumentId first_document = 0;

@@ -94,6 +94,22 @@ Descriptor::~Descriptor() {
   if (is_open()) ::close(number_);
 }
 
+void Descriptor::write(const std::filesystem::path& path, std::string_view text) const {
+  write_fully(path, text.size(),
+              [&](std::size_t done) { return ::write(number_, &text[done], text.size() - done); });
+}
+
+void Descriptor::read_at(const std::filesystem::path& path, std::uint64_t offset,
+                         std::span<std::byte> bytes) const {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t got =
+        ::pread(number_, &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+    if (got == 0) throw DamagedFile(path, "the file is truncated");
+    if (got < 0 && errno != EINTR) throw_file_error(path, "read", errno);
+    if (got > 0) done += static_cast<std::size_t>(got);
+  }
+}
+
 InputFile::InputFile(std::filesystem::path path)
     : path_(std::move(path)), descriptor_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (!descriptor_.is_open() && errno == ENOENT) throw DamagedFile(path_, "the file is missing");
@@ -114,13 +130,12 @@ void InputFile::read_at(std::uint64_t offset, std::span<std::byte> bytes) const 
     std::ranges::copy(std::as_bytes(std::span(*bytes_)).subspan(offset, bytes.size()), bytes.begin());
     return;
   }
-  for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t got =
-        ::pread(descriptor_.number(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
-    if (got == 0) throw DamagedFile(path_, "the file is truncated");
-    if (got < 0 && errno != EINTR) throw_file_error(path_, "read", errno);
-    if (got > 0) done += static_cast<std::size_t>(got);
-  }
+  descriptor_.read_at(path_, offset, bytes);
+}
+
+OutputFile::OutputFile(std::filesystem::path path, const std::filesystem::path& partial_path)
+    : path_(std::move(path)), descriptor_(::open(partial_path.c_str(), O_WRONLY | O_CLOEXEC)) {
+  if (!descriptor_.is_open()) throw_file_error(path_, "write", errno);
 }
 
 OutputFile::OutputFile(std::filesystem::path path, Writers writers) : path_(std::move(path)) {
@@ -155,10 +170,7 @@ OutputFile::~OutputFile() {
   if (!partial_.empty()) ::unlink(partial_.c_str());
 }
 
-void OutputFile::write(std::string_view text) {
-  write_fully(path_, text.size(),
-              [&](std::size_t done) { return ::write(descriptor(), &text[done], text.size() - done); });
-}
+void OutputFile::write(std::string_view text) { descriptor_.write(path_, text); }
 
 void OutputFile::write_at(std::uint64_t offset, std::span<const std::byte> bytes) {
   if (!writes_anywhere_) {
@@ -189,7 +201,7 @@ void OutputFile::commit() {
   sync_parent(std::exchange(target_, {}));
 }
 
-TextFile::TextFile(const std::filesystem::path& path) : file_(path) {
+TextFile::TextFile(const std::filesystem::path& path, OutputFile::Writers writers) : file_(path, writers) {
   if (path.extension() != ".gz") return;
   constexpr unsigned kBufferBytes = 1U << 18U;
   // Level 1 is several times as fast as the default, for a file about a quarter larger.
@@ -271,5 +283,7 @@ bool name_is_taken(const std::filesystem::path& path) {
   struct stat status{};
   return ::lstat(path.c_str(), &status) == 0;
 }
+
+bool is_writable(const std::filesystem::path& path) { return ::access(path.c_str(), W_OK) == 0; }
 
 }  // namespace lyre

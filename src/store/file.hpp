@@ -36,6 +36,9 @@ class Descriptor {
 
   [[nodiscard]] int number() const { return number_; }
   [[nodiscard]] bool is_open() const { return number_ >= 0; }
+  /// All of it, or else an error that names `path`.
+  void write(const std::filesystem::path& path, std::string_view text) const;
+  void read_at(const std::filesystem::path& path, std::uint64_t offset, std::span<std::byte> bytes) const;
 
  private:
   int number_;
@@ -67,6 +70,8 @@ class OutputFile {
   enum class Writers : std::uint8_t { kOne, kShared };
 
   explicit OutputFile(std::filesystem::path path, Writers writers = Writers::kOne);
+  /// Joins another process's shared file. That one commits it, after this has synced.
+  OutputFile(std::filesystem::path path, const std::filesystem::path& partial_path);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   OutputFile(OutputFile&&) = delete;
@@ -95,13 +100,16 @@ class OutputFile {
 /// An OutputFile of text, compressed if its name ends in ".gz". Give it large pieces.
 class TextFile {
  public:
-  explicit TextFile(const std::filesystem::path& path);
+  explicit TextFile(const std::filesystem::path& path,
+                    OutputFile::Writers writers = OutputFile::Writers::kOne);
   TextFile(const TextFile&) = delete;
   TextFile& operator=(const TextFile&) = delete;
   TextFile(TextFile&&) = delete;
   TextFile& operator=(TextFile&&) = delete;
   ~TextFile();
 
+  [[nodiscard]] bool is_compressed() const { return gzip_ != nullptr; }
+  [[nodiscard]] OutputFile& stored() { return file_; }
   void write(std::string_view text);
   void commit();
 
@@ -123,5 +131,6 @@ void remove_partial_files(const std::filesystem::path& path);
 std::vector<std::filesystem::path> link_chain(const std::filesystem::path& path);
 /// Whether anything has this name, be it a link to nothing.
 bool name_is_taken(const std::filesystem::path& path);
+bool is_writable(const std::filesystem::path& path);
 
 }  // namespace lyre

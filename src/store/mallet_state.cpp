@@ -90,17 +90,18 @@ void write_mallet_state(const CheckpointFolder& folder, const Manifest& manifest
   TextFile file(output);
   file.write(state_header(manifest.priors));
   StateLines lines(file);
-  visit_stored_corpus(folder, manifest.corpus, vocabulary.size(), [&](Shard shard, const StringTable&) {
-    take_held_out(shard, held_out_share(manifest.identity));
-    const Assignments topics = assignments.read(shard);
-    for (std::size_t document = 0; document < shard.documents(); ++document) {
-      const std::string document_columns = std::to_string(shard.first_document + document) + " NA ";
-      for (std::size_t position = 0; position < shard.length(document); ++position) {
-        const std::uint64_t token = shard.offsets[document] + position;
-        lines.add(document_columns, position, word_columns[shard.words[token]], topics[token]);
-      }
-    }
-  });
+  visit_stored_corpus(
+      folder, manifest.corpus, vocabulary.size(), {}, [&](Shard shard, const StringTable&, int) {
+        take_held_out(shard, held_out_share(manifest.identity));
+        const Assignments topics = assignments.read(shard);
+        for (std::size_t document = 0; document < shard.documents(); ++document) {
+          const std::string document_columns = std::to_string(shard.first_document + document) + " NA ";
+          for (std::size_t position = 0; position < shard.length(document); ++position) {
+            const std::uint64_t token = shard.offsets[document] + position;
+            lines.add(document_columns, position, word_columns[shard.words[token]], topics[token]);
+          }
+        }
+      });
   lines.flush();
   file.commit();
 }

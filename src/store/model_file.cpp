@@ -66,7 +66,7 @@ void visit_rounded(WordId word, std::span<const Topic> topics, std::span<const V
 
 }  // namespace
 
-ModelWriter::ModelWriter(Destination destination, const ModelSummary& summary, const StringTable& vocabulary,
+ModelWriter::ModelWriter(Destination destination, const ModelSummary& summary, std::uint64_t spelling_bytes,
                          std::span<const std::uint64_t> frequencies, std::uint64_t nonzeros)
     : file_(std::move(destination), kModelKind) {
   file_.add<char>("type", summary.type);
@@ -80,14 +80,14 @@ ModelWriter::ModelWriter(Destination destination, const ModelSummary& summary, c
   } else {
     file_.add<std::int64_t>("topic_totals", TopicTotals(summary.totals.begin(), summary.totals.end()));
   }
-  file_.add_strings("vocabulary", vocabulary);
+  spellings_section_ = file_.reserve_strings("vocabulary", frequencies.size(), spelling_bytes);
   file_.add("frequencies", frequencies);
   if (!summary.preparation.empty()) file_.add<char>("preparation", summary.preparation);
   if (summary.samples > 1) {
     file_.append(file_.reserve<std::uint64_t>("samples", 1, /*essential=*/true),
                  std::span(&summary.samples, 1));
   }
-  offsets_section_ = file_.reserve<std::uint64_t>("word_topics.offsets", vocabulary.size() + 1);
+  offsets_section_ = file_.reserve<std::uint64_t>("word_topics.offsets", frequencies.size() + 1);
   topics_section_ = file_.reserve<Topic>("word_topics.topics", nonzeros);
   values_section_ = !summary.whole_counts ? file_.reserve<float>("word_topics.weights", nonzeros)
                                           : file_.reserve<Count>("word_topics.counts", nonzeros);

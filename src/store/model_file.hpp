@@ -36,8 +36,11 @@ struct ModelSummary {
 class ModelWriter {
  public:
   /// `nonzeros` is the number of entries in all the rows to come.
-  ModelWriter(Destination destination, const ModelSummary& summary, const StringTable& vocabulary,
+  ModelWriter(Destination destination, const ModelSummary& summary, std::uint64_t spelling_bytes,
               std::span<const std::uint64_t> frequencies, std::uint64_t nonzeros);
+
+  /// The next words of the vocabulary.
+  void add_spellings(const StringTable& words) { file_.append_strings(spellings_section_, words); }
 
   /// Adds to the row being written. Every word has a row, in the order of the vocabulary.
   void push(Topic topic, Count count) {
@@ -56,6 +59,7 @@ class ModelWriter {
   void flush();
 
   SectionWriter file_;
+  std::size_t spellings_section_ = 0;
   std::size_t offsets_section_ = 0;
   std::size_t topics_section_ = 0;
   std::size_t values_section_ = 0;

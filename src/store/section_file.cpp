@@ -123,9 +123,37 @@ void SectionWriter::append_bytes(std::size_t section, std::span<const std::byte>
   bytes_filled_[section] += bytes.size();
 }
 
+void SectionWriter::add_checked(std::string_view name, std::string_view bytes, std::uint32_t checksum) {
+  Section& section = sections_[reserve<char>(name, bytes.size())];
+  write_at(section.offset, std::as_bytes(std::span(bytes)));
+  section.checksum = checksum;
+  bytes_filled_.back() = bytes.size();
+}
+
+std::uint32_t SectionWriter::checksum_of(std::string_view bytes) {
+  return crc(std::as_bytes(std::span(bytes)));
+}
+
 void SectionWriter::add_strings(const std::string& name, const StringTable& strings) {
-  add<char>(name + ".text", strings.text);
-  add<std::uint64_t>(name + ".offsets", strings.offsets);
+  append_strings(reserve_strings(name, strings.size(), strings.text.size()), strings);
+}
+
+std::size_t SectionWriter::reserve_strings(const std::string& name, std::uint64_t count,
+                                           std::uint64_t bytes) {
+  const std::size_t text = reserve<char>(name + ".text", bytes);
+  append<std::uint64_t>(reserve<std::uint64_t>(name + ".offsets", count + 1), std::array<std::uint64_t, 1>{});
+  return text;
+}
+
+void SectionWriter::append_strings(std::size_t section, const StringTable& strings) {
+  constexpr std::size_t kOffsetsInPiece = std::size_t{1} << 16U;
+  std::vector<std::uint64_t> ends;
+  for (auto rest = std::span(strings.offsets).subspan(1); !rest.empty(); rest = rest.subspan(ends.size())) {
+    ends.resize(std::min(rest.size(), kOffsetsInPiece));
+    for (std::size_t at = 0; at < ends.size(); ++at) ends[at] = bytes_filled_[section] + rest[at];
+    append<std::uint64_t>(section + 1, ends);
+  }
+  append<char>(section, strings.text);
 }
 
 void SectionWriter::add_all(const SectionReader& other) {
@@ -168,6 +196,7 @@ SectionReader::SectionReader(InputFile file, FileKind kind, std::span<const std:
     : file_(std::move(file)) {
   const StoredHeader header = read_header(file_, kind);
   checksum_ = header.header_checksum;
+  version_ = header.version;
   std::vector<StoredSection> table(header.sections);
   file_.read_at(header.table_offset, std::as_writable_bytes(std::span(table)));
   if (crc(std::as_bytes(std::span(table))) != header.table_checksum) {

@@ -77,8 +77,14 @@ class SectionWriter {
   void add_value(std::string_view name, T value) {
     add(name, std::span<const T>(&value, 1));
   }
+  /// For bytes whose checksum_of() another thread has taken.
+  void add_checked(std::string_view name, std::string_view bytes, std::uint32_t checksum);
+  [[nodiscard]] static std::uint32_t checksum_of(std::string_view bytes);
   /// As the sections NAME.text and NAME.offsets.
   void add_strings(const std::string& name, const StringTable& strings);
+  /// The same for so many strings of so many bytes in all, which come a range at a time.
+  std::size_t reserve_strings(const std::string& name, std::uint64_t count, std::uint64_t bytes);
+  void append_strings(std::size_t section, const StringTable& strings);
   /// Every section of another file, as it is there.
   void add_all(const SectionReader& other);
 
@@ -109,6 +115,7 @@ class SectionReader {
 
   [[nodiscard]] const std::filesystem::path& path() const { return file_.path(); }
   [[nodiscard]] std::uint32_t checksum() const { return checksum_; }
+  [[nodiscard]] std::uint32_t version() const { return version_; }
   [[nodiscard]] bool has(const std::string& name) const { return sections_.contains(name); }
 
   template <typename T>
@@ -154,6 +161,7 @@ class SectionReader {
   InputFile file_;
   std::map<std::string, Section> sections_;
   std::uint32_t checksum_ = 0;
+  std::uint32_t version_ = 0;
 };
 
 /// Whether the offsets rise from 0 to `total`.

@@ -3,61 +3,59 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <functional>
+#include <cstring>
 #include <numeric>
 
+#include "core/parallel.hpp"
 #include "store/plain_text.hpp"
+#include "store/share_text.hpp"
 
 namespace lyre {
 namespace {
 
-/// Six significant digits. Most topics of a document share one value, which is formatted once.
-class ShareText {
+/// Most topics of a document share one value, which is formatted once.
+class RepeatedShare {
  public:
-  std::string_view operator()(double share) {
-    constexpr int kDigits = 6;
+  char* write(char* out, double share) {
     if (share != share_) {
       share_ = share;
-      char* const first = digits_.data();
-      length_ = std::to_chars(first, first + digits_.size(), share, std::chars_format::general, kDigits).ptr -
-                first;
+      length_ = write_share(text_.data(), share) - text_.data();
     }
-    return {digits_.data(), length_};
+    std::memcpy(out, text_.data(), text_.size());
+    return out + length_;
   }
 
  private:
   double share_ = -1;
-  std::array<char, 16> digits_{};
-  std::size_t length_ = 0;
+  std::array<char, kRoomForShare> text_{};
+  std::ptrdiff_t length_ = 0;
 };
+
+/// Calls write(out), which fills at most `room` characters and returns their end.
+template <typename Write>
+void append_written(std::string& text, std::size_t room, Write write) {
+  const std::size_t size = text.size();
+  text.resize(size + room);
+  text.resize(write(&text[size]) - text.data());
+}
 
 }  // namespace
 
-std::vector<std::vector<WordId>> top_words(const ModelFile& model, std::size_t most) {
-  // With counts negated, the least pair is the best word, and a heap has the worst that it keeps on top.
-  using Candidate = std::pair<double, WordId>;
-  std::vector<std::vector<Candidate>> heaps(model.summary().priors.topics());
-  const auto offer = [&](WordId word, const auto& row) {
-    const auto& [topics, tokens] = row;
-    for (std::size_t entry = 0; entry < topics.size(); ++entry) {
-      std::vector<Candidate>& heap = heaps[topics[entry]];
-      const Candidate candidate{-tokens[entry], word};
-      if (heap.size() == most) {
-        if (most == 0 || heap.front() < candidate) continue;
-        std::ranges::pop_heap(heap);
-        heap.pop_back();
-      }
-      heap.push_back(candidate);
-      std::ranges::push_heap(heap);
-    }
-  };
-  if (model.summary().whole_counts) {
-    model.visit_rows(offer);  // As floats, large counts would tie.
-  } else {
-    model.visit_weights(offer);
+void TopWords::keep(WordId word, Topic topic, double tokens) {
+  if (most_ == 0) return;
+  auto& heap = heaps_[topic];
+  if (heap.size() == most_) {
+    std::ranges::pop_heap(heap);
+    heap.pop_back();
   }
+  heap.emplace_back(-tokens, word);
+  std::ranges::push_heap(heap);
+  if (heap.size() == most_) floors_[topic] = -heap.front().first;
+}
+
+std::vector<std::vector<WordId>> TopWords::take() {
   std::vector<std::vector<WordId>> words;
-  for (std::vector<Candidate>& heap : heaps) {
+  for (auto& heap : std::exchange(heaps_, {})) {
     std::ranges::sort_heap(heap);
     std::vector<WordId>& best = words.emplace_back();
     for (const auto& [count, word] : heap) best.push_back(word);
@@ -65,25 +63,60 @@ std::vector<std::vector<WordId>> top_words(const ModelFile& model, std::size_t m
   return words;
 }
 
-std::string topic_table(const ModelFile& model, std::size_t words_in_topic) {
-  const ModelSummary& summary = model.summary();
-  const std::vector<std::vector<WordId>> words = top_words(model, words_in_topic);
+std::vector<std::vector<WordId>> top_words(const ModelFile& model, std::size_t most) {
+  TopWords top(model.summary().priors.topics(), most);
+  const auto offer = [&](WordId word, const auto& row) {
+    const auto& [topics, tokens] = row;
+    for (std::size_t entry = 0; entry < topics.size(); ++entry) top.offer(word, topics[entry], tokens[entry]);
+  };
+  if (model.summary().whole_counts) {
+    model.visit_rows(offer);  // As floats, large counts would tie.
+  } else {
+    model.visit_weights(offer);
+  }
+  return top.take();
+}
+
+std::string topic_table(std::span<const double> totals, const std::vector<std::vector<WordId>>& words,
+                        const std::function<std::string_view(WordId)>& spelling) {
   std::string table = "topic\tweight\twords\n";
-  const auto all = std::accumulate(summary.totals.begin(), summary.totals.end(), 0.0);
-  ShareText share_text;
+  const auto all = std::accumulate(totals.begin(), totals.end(), 0.0);
   for (std::size_t topic = 0; topic < words.size(); ++topic) {
     std::string list;
     for (const WordId word : words[topic]) {
       if (!list.empty()) list += ' ';
-      append_word(list, model.vocabulary()[word]);
+      append_word(list, spelling(word));
     }
     table += std::to_string(topic) + '\t';
-    table += share_text(summary.totals[topic] / all);
+    append_written(table, kRoomForShare, [&](char* out) { return write_share(out, totals[topic] / all); });
     table += '\t';
     append_cell(table, list);
     table += '\n';
   }
   return table;
+}
+
+std::string topic_table(const ModelFile& model, std::size_t words_in_topic) {
+  return topic_table(model.summary().totals, top_words(model, words_in_topic),
+                     [&](WordId word) { return model.vocabulary()[word]; });
+}
+
+void format_rows(int threads, std::size_t first, std::size_t end, const RowFormatter& append_row,
+                 const std::function<void(std::string_view)>& write) {
+  constexpr std::size_t kMostRowsInPiece = 512;
+  const std::size_t rows = std::clamp<std::size_t>((end - first) / (4 * threads), 16, kMostRowsInPiece);
+  struct alignas(64) Piece {
+    std::string text;
+  };
+  std::vector<Piece> pieces(threads);
+  const auto format = [&](std::size_t piece, int thread) {
+    std::string& text = pieces[thread].text;
+    text.clear();
+    const std::size_t start = first + (piece * rows);
+    for (std::size_t row = start; row < std::min(start + rows, end); ++row) append_row(text, row, thread);
+  };
+  parallel_in_order(threads, (end - first + rows - 1) / rows, format,
+                    [&](std::size_t /*piece*/, int thread) { write(pieces[thread].text); });
 }
 
 DocumentTopicTable::DocumentTopicTable(Priors priors)
@@ -131,24 +164,31 @@ void DocumentTopicTable::append_shares(std::string& text, std::string_view id, s
 void DocumentTopicTable::append_dense(std::string& text, double total) {
   weights_ = priors_.alpha;
   for (const auto& [negated_weight, topic] : present_) weights_[topic] = -negated_weight;
-  ShareText present_text;
-  ShareText absent_text;
-  for (std::size_t topic = 0; topic < weights_.size(); ++topic) {
-    text += '\t';
-    text += (weights_[topic] == priors_.alpha[topic] ? absent_text : present_text)(weights_[topic] / total);
-  }
+  append_written(text, weights_.size() * (1 + kRoomForShare), [&](char* out) {
+    RepeatedShare share;
+    for (const double weight : weights_) {
+      *out++ = '\t';
+      out = share.write(out, weight / total);
+    }
+    return out;
+  });
 }
 
 void DocumentTopicTable::append_pairs(std::string& text, double total) {
+  constexpr std::size_t kTopicDigits = 5;
   std::ranges::sort(present_);
-  ShareText share_text;
   text += '\t';
-  for (const auto& [negated_weight, topic] : present_) {
-    if (text.back() != '\t') text += ' ';
-    text += std::to_string(topic);
-    text += ':';
-    text += share_text(-negated_weight / total);
-  }
+  if (present_.empty()) return;
+  append_written(text, present_.size() * (kTopicDigits + 2 + kRoomForShare), [&](char* out) {
+    RepeatedShare share;
+    for (const auto& [negated_weight, topic] : present_) {
+      out = std::to_chars(out, out + kTopicDigits, topic).ptr;
+      *out++ = ':';
+      out = share.write(out, -negated_weight / total);
+      *out++ = ' ';
+    }
+    return out - 1;
+  });
 }
 
 }  // namespace lyre

@@ -37,7 +37,9 @@ std::string spoken_bytes(double bytes) {
 
 Forecast forecast_job(const CorpusProfile& corpus, const ModelOptions& model, const TrainOptions& options,
                       const JobShape& job) {
-  return model_type(model.type).forecast(corpus, model, options, job);
+  Forecast forecast = model_type(model.type).forecast(corpus, model, options, job);
+  forecast.memory_bytes = std::max(forecast.memory_bytes, loading_bytes(corpus, job.ranks));
+  return forecast;
 }
 
 std::string refuse_what_cannot_fit(Communicator& world, const CorpusProfile& corpus,

@@ -82,9 +82,11 @@ TrainingInput::TrainingInput(Communicator& world, const Config& config, const Ca
     traits_.push_back({"model.seed_words", continues ? "none" : fixed});
     traits_.push_back({"model.continue_from", continues ? fixed : "none"});
   });
-  if (!config.held_out.is_set()) return;
-  held_out_.emplace(world, config, corpus_, threads);
-  for (const std::string& note : held_out_->notes()) callbacks.note(note);
+  if (config.held_out.is_set()) {
+    held_out_.emplace(world, config, corpus_, threads);
+    for (const std::string& note : held_out_->notes()) callbacks.note(note);
+  }
+  spellings_ = Spellings(world, std::exchange(corpus_.vocabulary, {}));
 }
 
 void TrainingInput::load_to_continue(Communicator& world, const Config& config, int threads) {

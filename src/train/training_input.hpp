@@ -4,6 +4,7 @@
 
 #include "config/config.hpp"
 #include "core/row_source.hpp"
+#include "corpus/spellings.hpp"
 #include "train/callbacks.hpp"
 #include "train/held_out_set.hpp"
 
@@ -21,7 +22,9 @@ class TrainingInput {
   ~TrainingInput() = default;
 
   /// What is trained on, with no tokens in held-out documents. Its frequencies include the fixed counts.
+  /// Its vocabulary has been moved to spellings().
   [[nodiscard]] const Corpus& corpus() const { return corpus_; }
+  [[nodiscard]] const Spellings& spellings() const { return spellings_; }
   /// What tells this input from another, in a checkpoint.
   [[nodiscard]] const RunIdentity& traits() const { return traits_; }
   [[nodiscard]] double seconds() const { return seconds_; }
@@ -46,6 +49,7 @@ class TrainingInput {
   std::string count_fixed_tokens();
 
   Corpus corpus_;
+  Spellings spellings_;
   RunIdentity traits_;
   double seconds_ = 0;
   std::vector<double> shares_;

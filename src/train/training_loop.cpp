@@ -33,7 +33,7 @@ TrainingLoop::TrainingLoop(Communicator& world, const Config& config, TrainingIn
     check_room_for_samples(corpus, rule.samples_through(rule.last_iteration()));
   });
   const CorpusProfile profile =
-      profile_corpus(world, corpus.shard, corpus.frequencies, corpus.vocabulary.text.size());
+      profile_corpus(world, corpus.shard, corpus.frequencies, input.spellings().bytes());
   const std::string doubt = refuse_what_cannot_fit(world, profile, settings.model, settings.train);
   if (!doubt.empty()) callbacks_.warn(doubt);
 

@@ -18,9 +18,20 @@ struct RowPlace {
 
 template <typename Value>
 struct TableCell {
-  WordId word;
   std::uint32_t topic;
   Value count;
+};
+
+struct RowLength {
+  WordId word;
+  std::uint32_t cells;
+};
+
+/// One rank's rows of a run of words.
+template <typename Value>
+struct WindowRows {
+  std::vector<RowLength> lengths;
+  std::vector<TableCell<Value>> cells;
 };
 
 template <typename Rows>
@@ -47,51 +58,73 @@ std::size_t window_end(std::span<const std::uint64_t> frequencies, const ModelSu
   return end;
 }
 
-/// Leaves the first rank with every rank's cells, by word and then by topic.
-template <typename Cell>
-void gather_cells(Communicator& world, std::vector<Cell>& cells) {
+/// Fills in the first rank's rows of the other ranks.
+template <typename Value>
+void gather_rows(Communicator& world, std::vector<WindowRows<Value>>& by_rank) {
   if (!world.is_root()) {
-    world.send(to_bytes<Cell>(cells), 0);
+    world.send(to_bytes<RowLength>(by_rank[0].lengths), 0);
+    world.send(to_bytes<TableCell<Value>>(by_rank[0].cells), 0);
     return;
   }
   for (int rank = 1; rank < world.size(); ++rank) {
-    const std::vector<Cell> more = from_bytes<Cell>(world.receive(rank));
-    cells.insert(cells.end(), more.begin(), more.end());
+    by_rank[rank].lengths = from_bytes<RowLength>(world.receive(rank));
+    by_rank[rank].cells = from_bytes<TableCell<Value>>(world.receive(rank));
   }
-  if (world.size() > 1) std::ranges::stable_sort(cells, {}, &Cell::word);
+}
+
+template <typename Value>
+void write_window(const std::vector<WindowRows<Value>>& by_rank, std::size_t first, std::size_t end,
+                  ModelWriter& writer, TopWords* top) {
+  std::vector<std::span<const TableCell<Value>>> rows(end - first);
+  for (const WindowRows<Value>& some : by_rank) {
+    std::span<const TableCell<Value>> rest = some.cells;
+    for (const auto [word, cells] : some.lengths) {
+      rows[word - first] = rest.first(cells);
+      rest = rest.subspan(cells);
+    }
+  }
+  for (std::size_t word = first; word < end; ++word) {
+    for (const auto [topic, count] : rows[word - first]) {
+      writer.push(static_cast<Topic>(topic), count);
+      if (top != nullptr) top->offer(static_cast<WordId>(word), static_cast<Topic>(topic), count);
+    }
+    writer.end_row();
+  }
 }
 
 /// A row's entries are of type Value.
 template <typename Value, typename Rows>
 void save_table(Communicator& world, const Destination& destination, const ModelSummary& summary,
-                const Corpus& corpus, std::span<const OwnedRows<Rows>> slices) {
+                const TrainingInput& input, std::span<const OwnedRows<Rows>> slices, TopWords* top) {
+  const Corpus& corpus = input.corpus();
   std::uint64_t nonzeros = 0;
   for (const OwnedRows<Rows>& slice : slices) nonzeros += slice.rows.nonzeros();
   nonzeros = world.allreduced(nonzeros);
   std::optional<ModelWriter> writer;
   world.agree([&] {
     if (world.is_root())
-      writer.emplace(destination, summary, corpus.vocabulary, corpus.frequencies, nonzeros);
+      writer.emplace(destination, summary, input.spellings().bytes(), corpus.frequencies, nonzeros);
   });
+  input.spellings().visit(world,
+                          [&](WordId /*first*/, const StringTable& words) { writer->add_spellings(words); });
 
   const std::vector<RowPlace> places = places_by_word(slices);
   auto place = places.begin();
-  std::vector<TableCell<Value>> cells;
+  std::vector<WindowRows<Value>> by_rank(world.is_root() ? world.size() : 1);
+  WindowRows<Value>& own = by_rank[0];
   for (std::size_t first = 0, end = 0; first < corpus.frequencies.size(); first = end) {
     end = window_end(corpus.frequencies, summary, first);
-    cells.clear();
+    own.lengths.clear();
+    own.cells.clear();
     for (; place != places.end() && place->word < end; ++place) {
+      const std::size_t before = own.cells.size();
       slices[place->slice].rows.for_each(
-          place->row, [&](Topic topic, Value count) { cells.push_back({place->word, topic, count}); });
+          place->row, [&](Topic topic, Value count) { own.cells.push_back({topic, count}); });
+      own.lengths.push_back({place->word, static_cast<std::uint32_t>(own.cells.size() - before)});
     }
-    gather_cells(world, cells);
+    gather_rows(world, by_rank);
     world.agree([&] {
-      auto cell = cells.begin();
-      for (std::size_t word = first; writer && word < end; ++word) {
-        for (; cell != cells.end() && cell->word == word; ++cell)
-          writer->push(static_cast<Topic>(cell->topic), cell->count);
-        writer->end_row();
-      }
+      if (writer) write_window(by_rank, first, end, *writer, top);
     });
   }
   world.agree([&] {
@@ -101,21 +134,21 @@ void save_table(Communicator& world, const Destination& destination, const Model
 
 }  // namespace
 
-void write_model(Communicator& world, const Destination& destination, const Corpus& corpus,
-                 const ModelType& type, const ChainState& state, const OwnedTable& table) {
+void write_model(Communicator& world, const Destination& destination, const TrainingInput& input,
+                 const ModelType& type, const ChainState& state, const OwnedTable& table, TopWords* top) {
   const ModelSummary summary{.iteration = state.iteration,
-                             .documents = corpus.documents,
-                             .tokens = corpus.tokens,
+                             .documents = input.corpus().documents,
+                             .tokens = input.corpus().tokens,
                              .priors = state.priors,
                              .totals = table.totals,
-                             .preparation = to_json(corpus.preparation),
+                             .preparation = to_json(input.corpus().preparation),
                              .samples = table.samples,
                              .type = std::string(type.name),
                              .whole_counts = type.assigns_tokens};
   if (summary.whole_counts) {
-    save_table<Count>(world, destination, summary, corpus, std::span(table.counts));
+    save_table<Count>(world, destination, summary, input, std::span(table.counts), top);
   } else {
-    save_table<float>(world, destination, summary, corpus, std::span(table.expected));
+    save_table<float>(world, destination, summary, input, std::span(table.expected), top);
   }
 }
 

@@ -92,8 +92,9 @@ def test_what_cannot_be_read_or_written_is_named(lyre, tmp_path):
     assert not list(tmp_path.glob("*state*"))
 
 
-def test_a_run_of_format_1_opens_and_resumes(lyre, tmp_path):
-    shutil.copytree(ROOT / "tests/formats/run-v1", tmp_path / "run")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_run_of_each_format_opens_and_resumes(lyre, tmp_path, version):
+    shutil.copytree(ROOT / f"tests/formats/run-v{version}", tmp_path / "run")
     assert lyre("topics", "run", "--words", "20").stdout == (tmp_path / "run/topics.tsv").read_text()
     assert read_model(tmp_path / "run/model.lyre")[0] == [
         "harp",

@@ -1,6 +1,7 @@
 """lyre infer, lyre evaluate, held-out documents, and the exports that have a row for each document."""
 
 import csv
+import gzip
 import json
 import math
 import shutil
@@ -239,3 +240,23 @@ def test_a_bad_model_is_named(lyre, articles, spoil, cause):
         assert "run/model.lyre" in said
         assert cause in said
         assert not (lyre.folder / "out").exists()
+
+
+def test_ranks_infer_and_evaluate_as_one_does(lyre, tmp_path):
+    """The table is long enough for each rank to write pages of its own, and the corpus has several parts."""
+    settings = [*random_corpus(tmp_path, documents=1500), "model.topics=40", "corpus.held_out=0.2"]
+    lyre("train", *settings, "train.iterations=2", "output=run", ranks=3)
+    assert [row[0] for row in table(tmp_path / "run/doc-topics.tsv")[1:]] == [str(d + 1) for d in range(1500)]
+    infer = ["infer", "run", "corpus.txt", "--output"]
+    said = lyre(*infer, "one.tsv").stderr
+    expected = (tmp_path / "one.tsv").read_bytes()
+    assert len(expected) > 6 * 65536
+    assert lyre(*infer, "three.tsv", ranks=3).stderr.splitlines()[-2:] == said.splitlines()[-2:]
+    assert (tmp_path / "three.tsv").read_bytes() == expected
+    lyre(*infer, "three.tsv.gz", ranks=3)
+    assert gzip.decompress((tmp_path / "three.tsv.gz").read_bytes()) == expected
+    assert lyre(*infer, "/dev/full", ranks=2, status=1).stderr.count("No space left") == 1
+    assert not list(tmp_path.glob(".*"))
+    for file in ([], ["corpus.txt", "--reference", "corpus.txt"]):
+        one = evaluate(lyre, "run", *file, "train.threads=1")
+        assert evaluate(lyre, "run", *file, "train.threads=2", ranks=2) == one

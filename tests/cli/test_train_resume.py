@@ -193,7 +193,7 @@ def test_other_damage_is_mended_or_refused(lyre, tmp_path, settings):
 def test_a_full_disk_leaves_the_last_good_state(lyre, tmp_path, limit):
     settings = [
         "train",
-        *random_corpus(tmp_path, documents=2000),
+        *random_corpus(tmp_path, documents=4000),
         "model.topics=6",
         "train.checkpoint_every=2",
     ]
@@ -205,7 +205,7 @@ def test_a_full_disk_leaves_the_last_good_state(lyre, tmp_path, limit):
         private = ["unshare", "--map-root-user", "--mount"]
         if subprocess.run([*private, "mount", "-t", "tmpfs", "none", tmp_path]).returncode != 0:
             pytest.skip("this user cannot mount a small disk")
-        script = """mv run kept && mkdir run && size=$(($(du -sk kept | cut -f1) + 80))k &&
+        script = """mv run kept && mkdir run && size=$(($(du -sk kept | cut -f1) + 24))k &&
                     mount -t tmpfs -o "size=$size" none run &&
                     cp -a kept/. run && { "$@"; status=$?; cp -a run after; exit $status; }"""
         command = [*private, "sh", "-c", script, "sh", *command]

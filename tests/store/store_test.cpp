@@ -26,7 +26,8 @@ void write_huge_model(const std::filesystem::path& path) {
   StringTable vocabulary;
   for (const char* word : {"a", "unused", "b c", "d"}) vocabulary.push_back(word);
   const std::vector<std::uint64_t> frequencies{2'000'000'000, 0, 2'000'000'001, 2'000'000'000};
-  ModelWriter writer(path, kHugeSummary, vocabulary, frequencies, 4);
+  ModelWriter writer(path, kHugeSummary, vocabulary.text.size(), frequencies, 4);
+  writer.add_spellings(vocabulary);
   for (const std::uint64_t frequency : frequencies) {
     if (frequency > 0) writer.push(0, 2'000'000'000);
     if (frequency % 2 == 1) writer.push(2, 1);
@@ -168,10 +169,12 @@ TEST_CASE("any range of documents is read back from any cut into parts") {
     const Shard shard = part_of(whole, cuts[part], cuts[part + 1]);
     StringTable ids;
     for (std::size_t id = cuts[part]; id < cuts[part + 1]; ++id) ids.push_back(std::to_string(id));
-    manifest.parts.push_back(
-        write_state_part(folder.state_part(manifest.number, part), shard, topics_from_words(shard)));
-    manifest.corpus.parts.push_back(
-        write_corpus_part(folder.corpus_part(manifest.corpus.number, part), shard, ids));
+    SectionWriter state(folder.state_part(manifest.number, part), kAssignmentsKind);
+    write_state_part(state, shard, topics_from_words(shard), 3);
+    manifest.parts.push_back({shard.first_document, shard.documents(), state.commit()});
+    SectionWriter corpus(folder.corpus_part(manifest.corpus.number, part), kCorpusKind);
+    write_corpus_part(corpus, shard, ids, 3);
+    manifest.corpus.parts.push_back({shard.first_document, shard.documents(), corpus.commit()});
   }
   CHECK(folder.numbers().empty());
   folder.write_manifest(manifest);
@@ -185,11 +188,12 @@ TEST_CASE("any range of documents is read back from any cut into parts") {
     CHECK((reader.read(shard) == topics_from_words(shard)));
   }
   std::vector<WordId> words;
-  visit_stored_corpus(folder, manifest.corpus, kMaxTopics, [&](const Shard& shard, const StringTable& ids) {
-    CHECK(ids[0] == std::to_string(shard.first_document));
-    CHECK(whole.offsets[shard.first_document] == words.size());
-    words.insert(words.end(), shard.words.begin(), shard.words.end());
-  });
+  visit_stored_corpus(folder, manifest.corpus, kMaxTopics, {},
+                      [&](const Shard& shard, const StringTable& ids, int) {
+                        CHECK(ids[0] == std::to_string(shard.first_document));
+                        CHECK(whole.offsets[shard.first_document] == words.size());
+                        words.insert(words.end(), shard.words.begin(), shard.words.end());
+                      });
   CHECK(std::ranges::equal(words, whole.words));
 
   Shard other = part_of(whole, 50'000, 50'001);

@@ -37,9 +37,9 @@ ModelType lda_model() {
       .forecast = forecast_gibbs};
 }
 
-PartRecord LdaState::write_part(const std::filesystem::path& path, const Shard& shard,
-                                const OwnedTable& /*table*/) const {
-  return write_state_part(path, shard, assignments_);
+void LdaState::write_part(SectionWriter& file, const Shard& shard, const OwnedTable& /*table*/,
+                          int threads) const {
+  write_state_part(file, shard, assignments_, threads);
 }
 
 void LdaState::count_tokens(const Shard& shard, std::size_t document, std::span<float> tokens) const {

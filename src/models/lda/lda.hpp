@@ -17,8 +17,8 @@ class LdaState final : public DocumentState {
 
   [[nodiscard]] const Assignments& assignments() const { return assignments_; }
 
-  [[nodiscard]] PartRecord write_part(const std::filesystem::path& path, const Shard& shard,
-                                      const OwnedTable& table) const override;
+  void write_part(SectionWriter& file, const Shard& shard, const OwnedTable& table,
+                  int threads) const override;
   void count_tokens(const Shard& shard, std::size_t document, std::span<float> tokens) const override;
   void append_row(DocumentTopicTable& table, std::string& text, std::string_view id, const Shard& shard,
                   std::size_t document) const override;

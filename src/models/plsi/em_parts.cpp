@@ -40,18 +40,15 @@ void read_unpadded(const SectionReader& file, const std::string& name, std::uint
 
 }  // namespace
 
-PartRecord write_em_part(const std::filesystem::path& path, DocumentId first_document,
-                         const ExpectedRows& documents, std::span<const OwnedRows<ExpectedRows>> slices,
-                         std::span<const double> totals) {
+void write_em_part(SectionWriter& file, const ExpectedRows& documents,
+                   std::span<const OwnedRows<ExpectedRows>> slices, std::span<const double> totals) {
   std::vector<WordId> words;
   for (const auto& slice : slices) words.insert(words.end(), slice.words.begin(), slice.words.end());
-  SectionWriter file(path, kEmPartKind);
   file.add("topic_totals", totals);
   file.add<WordId>("words", words);
   const std::size_t word_section = file.reserve<float>("word_topics", words.size() * totals.size());
   for (const auto& slice : slices) append_unpadded(file, word_section, slice.rows);
   append_unpadded(file, file.reserve<float>("document_topics", documents.rows() * totals.size()), documents);
-  return {.first_document = first_document, .documents = documents.rows(), .checksum = file.commit()};
 }
 
 SectionReader EmReader::open(std::size_t part) const {

@@ -17,9 +17,8 @@ namespace lyre {
 
 inline constexpr FileKind kEmPartKind{.name = "em-state", .version = 1};
 
-PartRecord write_em_part(const std::filesystem::path& path, DocumentId first_document,
-                         const ExpectedRows& documents, std::span<const OwnedRows<ExpectedRows>> slices,
-                         std::span<const double> totals);
+void write_em_part(SectionWriter& file, const ExpectedRows& documents,
+                   std::span<const OwnedRows<ExpectedRows>> slices, std::span<const double> totals);
 
 /// Reads any rows of a checkpoint whose parts have passed verify_state_part, however its ranks were cut.
 /// Throws DamagedFile.

@@ -54,9 +54,9 @@ ModelType plsi_model() {
           .forecast = forecast_em};
 }
 
-PartRecord PlsiState::write_part(const std::filesystem::path& path, const Shard& shard,
-                                 const OwnedTable& table) const {
-  return write_em_part(path, shard.first_document, expected_.documents, table.expected, table.totals);
+void PlsiState::write_part(SectionWriter& file, const Shard& /*shard*/, const OwnedTable& table,
+                           int /*threads*/) const {
+  write_em_part(file, expected_.documents, table.expected, table.totals);
 }
 
 void PlsiState::count_tokens(const Shard& /*shard*/, std::size_t document, std::span<float> tokens) const {
