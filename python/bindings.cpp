@@ -126,6 +126,13 @@ void fill_weights(const TopicModel& model, const OutputTable& table) {
   }
 }
 
+std::vector<std::string> main_languages(const TopicModel& model) {
+  const Preparation preparation = preparation_from_json(LibraryAccess::model(model).preparation);
+  std::vector<std::string> codes(preparation.main_languages);
+  for (std::size_t at = 0; at < codes.size(); ++at) codes[at] = preparation.languages[at].code;
+  return codes;
+}
+
 /// Passes text to a method of `listener`.
 auto relay_to(nb::handle listener, const char* method) {
   return [=](std::string_view text) {
@@ -197,6 +204,7 @@ void bind_model(nb::module_& module) {
                    [](const TopicModel& model) { return LibraryAccess::model(model).weights.priors().alpha; })
       .def_prop_ro("beta",
                    [](const TopicModel& model) { return LibraryAccess::model(model).weights.priors().beta; })
+      .def("languages", &main_languages)
       .def("vocabulary", &TopicModel::vocabulary)
       .def("top_words", &TopicModel::top_words, unlocked)
       .def("add_weights_to", &fill_weights, nb::arg().noconvert(), unlocked)

@@ -131,6 +131,12 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             with suppress(OSError):
                 partial.unlink()
 
+    @property
+    def languages_(self) -> list[str]:
+        """The main languages of the texts, as ISO 639-1 codes, the commonest first."""
+        check_is_fitted(self)
+        return self._model.languages()
+
     @cached_property
     def components_(self) -> NDArray[np.float64]:
         """Topics by words. A row over its sum is p(word | topic). It is dense, so made when first read."""
@@ -161,6 +167,14 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self._adopt(model)
         self.device_ = "cuda" if used_gpu else "cpu"
         self.trace_ = {name: np.array(column) for name, column in listener.trace.items()}
+        is_guessed = (
+            settings.get("corpus.language", "auto") == settings.get("corpus.stopwords", "auto") == "auto"
+        )
+        if is_guessed and set(self.languages_) - {"en"} and job.rank == 0:
+            listener.warn(
+                f"the language of the texts was detected as {', '.join(self.languages_)}, and its stop words were "
+                "removed; to choose, put corpus.language or corpus.stopwords in settings"
+            )
         for line in listener.warnings:
             warnings.warn(_settings.in_python_terms(line, self._PARAMETERS), stacklevel=3)
         return documents

@@ -43,6 +43,8 @@ class LDA(TopicEstimator):
         Each word's tokens in each topic, plus beta.
     words_ : ndarray of shape (n_words,)
         The words of those columns.
+    languages_ : list of str
+        The main languages of the texts, as ISO 639-1 codes. Empty for tokens and counts.
     doc_topic_prior_ : ndarray of shape (n_components,)
     topic_word_prior_ : float
     n_iter_ : int

@@ -18,6 +18,7 @@ BUILD_PACKAGES=(
   "libicu-dev header:unicode/ubrk.h"
   "nlohmann-json3-dev header:nlohmann/json.hpp"
   "libarchive-dev header:archive.h"
+  "libstemmer-dev header:libstemmer.h"
   "zlib1g-dev header:zlib.h"
   "libzstd-dev header:zstd.h"
   "catch2 header:catch2/catch.hpp header:catch2/catch_all.hpp"

@@ -41,6 +41,7 @@ Config settings_for_file(Config run, const std::filesystem::path& path,
   Config settings = with_overrides(std::move(run), overrides);
   settings.corpus.path = path;
   settings.corpus.metadata_columns.clear();
+  settings.corpus.chunk_words.reset();
   for (const std::string& setting : overrides) {
     const std::string key = setting.substr(0, setting.find('='));
     if (std::ranges::count(kKeysThatApply, key) != 0) continue;

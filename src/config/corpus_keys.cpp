@@ -21,6 +21,13 @@ Value write_held_out(const Config& config) {
   return config.held_out.path.empty() ? Value{"none"} : Path::write(config.held_out.path);
 }
 
+/// In a list, "auto" is each document's own language.
+std::vector<std::string_view> stop_list_keywords() {
+  std::vector<std::string_view> keywords = stop_list_names();
+  keywords.emplace_back("auto");
+  return keywords;
+}
+
 /// Some of these names, or "none".
 struct SomeOf {
   OneOf each;
@@ -77,7 +84,7 @@ std::vector<Key> corpus_keys() {
       key("corpus.lowercase", &CorpusOptions::lowercase, Flag{}),
       key("corpus.keep_numbers", &CorpusOptions::keep_numbers, Flag{}),
       key("corpus.min_word_length", &CorpusOptions::min_word_length, Whole{1, 100}),
-      key("corpus.stopwords", &CorpusOptions::stopwords, or_auto(Paths{{stop_list_names()}})),
+      key("corpus.stopwords", &CorpusOptions::stopwords, or_auto(Paths{{stop_list_keywords()}})),
       key("corpus.stem", &CorpusOptions::stem, Flag{}),
       key("corpus.phrases", &CorpusOptions::phrases, Path{}),
       key("corpus.find_phrases", &CorpusOptions::find_phrases, Flag{}),

@@ -19,6 +19,7 @@ CorpusOptions options_for_other_file(const CorpusOptions& first, const std::file
   options.path = path;
   options.in_memory = nullptr;
   options.metadata_columns.clear();
+  options.chunk_words.reset();  // A new document has one row.
   // These show in a file's name or first lines, where a note of the first corpus could only mislead.
   if (first.format == "uci" || first.format == "mm" || first.format == "lyre" ||
       named_format != corpus::format_by_name(first.path)) {

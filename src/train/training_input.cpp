@@ -111,7 +111,7 @@ void TrainingInput::load_to_continue(Communicator& world, const Config& config, 
 void TrainingInput::read_seed_words(const Config& config, const Callbacks& callbacks) {
   const GuidanceOptions& guidance = config.guidance;
   const std::vector<MatchedWords> lists =
-      match_word_lists(guidance.seed_file, guidance.seed_lists, corpus_.vocabulary);
+      match_word_lists(guidance.seed_file, guidance.seed_lists, corpus_.vocabulary, corpus_.preparation);
   if (lists.empty())
     throw InputError(guidance.seed_file.string() + ":1: there are no seed words in this file");
   seeded_topics_ = lists.size();

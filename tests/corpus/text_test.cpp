@@ -36,7 +36,7 @@ TEST_CASE("words are found in any script") {
   CHECK(words_of("The EU's U.S. trade-war, e.g. in 2024: 3.5% of B2B_sales; x") ==
         "eu u.s trade war b2b_sales");
   CHECK(words_of("Don’t “quote” O’Brien’s ﬁsh—ＦＵＬＬ\u00a0width") == "quote o'brien fish full width");
-  CHECK(words_of("CAFÉ cafe\u0301 İstanbul ΟΔΟΣ οδος") == "café café istanbul οδοσ οδοσ");
+  CHECK(words_of("CAFÉ cafe\u0301 İstanbul ΟΔΟΣ οδος") == "café café istanbul οδος οδος");
   CHECK(words_of("\x1b[1;32mgreen\x1b[0m") == "green");
   CHECK(words_of("मानव अधिकार") == "मानव अधिकार");
   CHECK(words_of("世界和平，水。") == "世界 和平 水");
@@ -62,12 +62,10 @@ TEST_CASE("each step of the preparation can be changed") {
         "bank_of_america new_york_times new_york new york bank st_louis");
 }
 
-TEST_CASE("other encodings, and text in another language") {
+TEST_CASE("other encodings") {
   CHECK(words_of("\x84gro\xdf\x93 caf\xe9") == "gross café");
   CHECK(words_of("\xec\xe8\xf0", {.path = {}, .encoding = "windows-1251"}) == "мир");
   CHECK_HAS(error_in("c", "a", {.path = {}, .encoding = "klingon"}), "no known encoding");
-  CHECK_HAS(notes_of(load_content("c", "der Hund und die Katze", {.path = {}, .min_documents = 1})),
-            "corpus.stopwords=de");
 }
 
 TEST_CASE("a folder has a document for each file", "[ranks]") {
@@ -154,7 +152,7 @@ TEST_CASE("no damage to an imported corpus goes unseen") {
   }
   CHECK_HAS(error_in("c", bytes + "x"), "more follows");
   CHECK_HAS(error_in("c", std::string(bytes).replace(8, 1, 1, '\2')), "needs a newer Lyre");
-  CHECK_HAS(input_error([] { preparation_from_json(R"({"version": 2})"); }), "newer Lyre");
+  CHECK_HAS(input_error([] { preparation_from_json(R"({"version": 3})"); }), "newer Lyre");
 }
 
 TEST_CASE("a line past the limit is refused") {

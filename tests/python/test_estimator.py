@@ -164,6 +164,14 @@ def test_settings_reach_the_config(texts):
         small(settings={"model.seed_words": ["saw zebra"]}).fit(texts)
 
 
+def test_a_guessed_language_is_used_and_named(texts):
+    german = ["Der Bäcker ist schon in der Nacht wach, weil er den Teig knetet."] * 5
+    with pytest.warns(UserWarning, match="detected as de"):
+        model = lyre.LDA(2, max_iter=1).fit(german)
+    assert (model.languages_, sorted(model.words_)) == (["de"], ["bäcker", "knetet", "nacht", "teig", "wach"])
+    assert lyre.LDA(2, max_iter=1).fit(texts).languages_ == ["en"]
+
+
 def test_fractions_are_rounded_with_a_warning_but_tf_idf_is_refused(counted):
     matrix, _ = counted
     with pytest.warns(DataConversionWarning):

@@ -6,6 +6,7 @@
 #include "corpus/detect/detect.hpp"
 #include "corpus/formats/vocabulary_file.hpp"
 #include "corpus/in_memory.hpp"
+#include "corpus/text/make_preparation.hpp"
 
 namespace lyre::corpus {
 namespace {
@@ -121,6 +122,10 @@ void choose_preparation(Source& source) {
     refuse_source(
         source, fmt::format("phrases need text, but the {} format is already counted", source.format->name));
   }
+  if (const std::string_view key = key_that_needs_text(options); !is_text && !key.empty()) {
+    refuse_source(
+        source, fmt::format("{} needs text, but the {} format is already counted", key, source.format->name));
+  }
   if (source.words != WordsAs::kIds && !options.vocabulary.empty() && options.vocabulary != "none") {
     refuse_source(
         source,
@@ -165,7 +170,8 @@ void open_saved(Source& source, std::unique_ptr<ByteSource> bytes, const Prepara
   source.notes.emplace_back("Format: lyre, as it was prepared when imported");
   if (replayed != nullptr || !source.options.stopwords) return;
   // More stop words can still be taken out.
-  CorpusOptions lists{.path = {}, .stopwords = source.options.stopwords};
+  CorpusOptions lists{
+      .path = {}, .as_release_1 = source.options.as_release_1, .stopwords = source.options.stopwords};
   std::vector<std::string>& stopwords = source.preparation.stopwords;
   for (std::string& word : make_preparation(lists, false).stopwords) stopwords.push_back(std::move(word));
   sort_distinct(stopwords);

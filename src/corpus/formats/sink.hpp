@@ -51,14 +51,8 @@ class Sink {
   }
 
   void add_text(std::string_view text) {
-    split_.clear();
     tokenizer.split(text, split_);
-    if (whole_text_) {
-      batch_.codes.insert(batch_.codes.end(), split_.begin(), split_.end());
-      batch_.codes.push_back(kGap);
-    } else {
-      tokenizer.select(split_, batch_.codes);
-    }
+    if (!split_.empty() && split_.back() != kGap) split_.push_back(kGap);
   }
 
   /// A document's id, and then each of its metadata values. A format gives them for all documents or none.
@@ -69,6 +63,7 @@ class Sink {
   }
 
   void end_document() {
+    if (!split_.empty()) end_text();
     batch_.offsets.push_back(batch_.codes.size());
     length_ = 0;
   }
@@ -97,6 +92,15 @@ class Sink {
   Tokenizer tokenizer;
 
  private:
+  /// A text whose words must be selected later is kept as it was split. Its last kGap shows that.
+  void end_text() {
+    if (whole_text_) tokenizer.languages_of(split_);
+    if (whole_text_ || !tokenizer.select(split_, batch_.codes)) {
+      batch_.codes.insert(batch_.codes.end(), split_.begin(), split_.end());
+    }
+    split_.clear();
+  }
+
   bool whole_text_;
   std::vector<WordId> split_;
   Batch batch_;

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "corpus/limits.hpp"
+#include "corpus/shard/finish_text.hpp"
 #include "corpus/shard/sharding.hpp"
-#include "corpus/text/phrase_finder.hpp"
 
 namespace lyre::corpus {
 namespace {
@@ -72,7 +72,7 @@ void trim_vocabulary(Source& source, std::uint64_t declared) {
 RawShard read_everything(Communicator& world, Source& source, Reader& reader) {
   RawShard raw;
   world.agree([&] { raw.batches = reader.read(); });
-  if (source.finds_phrases) find_phrases(world, source, reader, raw.batches);
+  if (source.words == WordsAs::kText) finish_text(world, source, reader, raw.batches);
   note_tallies(world, source, reader);
   if (source.format->matrix()) {
     settle_matrices(world, source, reader, raw);

@@ -8,7 +8,7 @@
 #include "core/parallel.hpp"
 #include "corpus/shard/word_counts.hpp"
 #include "corpus/shard/word_map.hpp"
-#include "corpus/text/stop_lists.hpp"
+#include "corpus/text/stop_words.hpp"
 
 namespace lyre::corpus {
 namespace {
@@ -126,25 +126,6 @@ StringTable settle_ids(Communicator& world, Source& source, RawShard& raw, Prune
   return vocabulary;
 }
 
-/// With the default stop list, the commonest words show when the text is not English.
-void suggest_stop_list(const WordCounts& all, Source& source) {
-  std::uint64_t tokens = 0;
-  for (const Occurrences& count : all.counts) tokens += count.tokens;
-  std::uint64_t most = tokens / 6;
-  std::string_view language;
-  for (const StopList& list : stop_lists()) {
-    std::uint64_t listed = 0;
-    for (std::string_view rest = list.words, word; !(word = take_field(rest)).empty();) {
-      if (const WordId found = all.words.find(word); found != kNoWord) listed += all.counts[found].tokens;
-    }
-    if (listed > most) std::tie(most, language) = std::pair(listed, list.language);
-  }
-  if (language.empty()) return;
-  source.notes.push_back(
-      fmt::format("{}% of the tokens are stop words of another language: try corpus.stopwords={}",
-                  100 * most / tokens, language));
-}
-
 StringTable settle_spellings(Communicator& world, Source& source, Reader& reader, RawShard& raw,
                              Pruner& pruner) {
   WordCounts mine;
@@ -166,9 +147,6 @@ StringTable settle_spellings(Communicator& world, Source& source, Reader& reader
   const WordCounts all =
       merge_counts(world, std::move(mine), [&](Occurrences count) { return pruner.keeps(count); });
   pruner.add_up(world);
-  if (source.words == WordsAs::kText && !source.options.pretokenized && !source.options.stopwords) {
-    suggest_stop_list(all, source);
-  }
 
   std::vector<WordId> candidates(all.counts.size());
   for (WordId word = 0; word < candidates.size(); ++word) candidates[word] = word;

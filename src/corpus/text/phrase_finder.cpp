@@ -15,13 +15,14 @@ WordCounts count_pairs(Reader& reader, const Batches& batches, const WordCounts&
   WordCounts pairs;
   std::string pair;
   for (std::size_t worker = 0; worker < reader.sinks().size(); ++worker) {
-    const Dictionary& words = reader.sinks()[worker].tokenizer.words();
+    Tokenizer& tokenizer = reader.sinks()[worker].tokenizer;
+    const Dictionary& words = tokenizer.words();
     std::vector<bool> may_pair(words.size());
     for (std::size_t word = 0; word < words.size(); ++word)
       may_pair[word] = frequent.words.find(words[word]) != kNoWord;
     for (const Batch& batch : batches) {
       for (std::size_t r = 0; batch.worker == worker && r < batch.records(); ++r) {
-        const std::span<const WordId> text = batch.record(r);
+        const std::span<const WordId> text = tokenizer.pairable(batch.record(r));
         for (std::size_t at = 1; at < text.size(); ++at) {
           if (!may_pair[text[at - 1]] || !may_pair[text[at]] || text[at - 1] == text[at]) continue;
           pairs.add(pair.assign(words[text[at - 1]]).append(1, ' ').append(words[text[at]]), {.tokens = 1});
@@ -38,11 +39,17 @@ std::vector<std::string> strong_pairs(Communicator& world, const CorpusOptions& 
   std::uint64_t tokens = 0;
   for (std::size_t worker = 0; worker < reader.sinks().size(); ++worker) {
     Tokenizer& tokenizer = reader.sinks()[worker].tokenizer;
-    const std::vector<Occurrences> counts = count_occurrences(batches, worker, tokenizer.words().size());
-    for (WordId word = 0; word < counts.size(); ++word) {
-      if (!tokenizer.keeps(word)) continue;
-      mine.add(tokenizer.words()[word], counts[word]);
-      tokens += counts[word].tokens;
+    std::vector<std::uint64_t> counts;
+    for (const Batch& batch : batches) {
+      for (std::size_t r = 0; batch.worker == worker && r < batch.records(); ++r) {
+        const std::span<const WordId> text = tokenizer.pairable(batch.record(r));
+        counts.resize(tokenizer.words().size());
+        for (const WordId word : text) ++counts[word];
+      }
+    }
+    for (WordId word = kGap + 1; word < counts.size(); ++word) {
+      if (counts[word] != 0) mine.add(tokenizer.words()[word], {.tokens = counts[word]});
+      tokens += counts[word];
     }
   }
   const auto total = static_cast<double>(world.allreduced(tokens));
@@ -69,15 +76,10 @@ std::vector<std::string> strong_pairs(Communicator& world, const CorpusOptions& 
 
 }  // namespace
 
-void find_phrases(Communicator& world, Source& source, Reader& reader, Batches& batches) {
+void find_phrases(Communicator& world, Source& source, Reader& reader, const Batches& batches) {
   const std::vector<std::string> found = strong_pairs(world, source.options, reader, batches);
   source.notes.push_back(fmt::format("Found {}", counted(found.size(), "phrase")));
   for (Sink& sink : reader.sinks()) sink.tokenizer.add_phrases(found);
-  for (Batch& batch : batches) {
-    Tokenizer& tokenizer = reader.sinks()[batch.worker].tokenizer;
-    batch.rewrite_records(
-        [&](std::span<const Code> text, std::vector<Code>& out) { tokenizer.select(text, out); });
-  }
   std::vector<std::string>& phrases = source.preparation.phrases;
   phrases.insert(phrases.end(), found.begin(), found.end());
   sort_distinct(phrases);

@@ -1,7 +1,9 @@
 #include "corpus/text/splitter.hpp"
 
+#include <algorithm>
 #include <array>
 
+#include "corpus/io/encoding.hpp"
 #include "corpus/io/scan.hpp"
 
 namespace lyre::corpus {
@@ -68,22 +70,76 @@ std::size_t length_to_normalize(std::string_view piece) {
 }  // namespace
 
 Splitter::Splitter(const Preparation& preparation)
-    : pretokenized_(preparation.pretokenized), lowercase_(preparation.lowercase) {
+    : normalizes_first_(preparation.version == 1),
+      pretokenized_(preparation.pretokenized),
+      lowercase_(preparation.lowercase),
+      keeps_capital_i_(lowercase_ &&
+                       std::ranges::any_of(preparation.languages, has_dotless_i, &Language::code)),
+      marks_tags_(preparation.token_pattern.empty() && std::ranges::any_of(preparation.stop_phrases,
+                                                                           [](const std::string& phrase) {
+                                                                             return phrase[0] == '#' ||
+                                                                                    phrase[0] == '@';
+                                                                           })),
+      stripper_(preparation.strip) {
   words.add(kGapSpelling);
+  if (!preparation.token_pattern.empty()) pattern_.emplace(preparation.token_pattern, lowercase_);
 }
 
 void Splitter::split(std::string_view text, std::vector<WordId>& out) {
-  if (!pretokenized_) {
+  text = stripper_.strip(text);
+  if (pattern_) {
+    split_by_pattern(text, out);
+  } else if (pretokenized_) {
+    for (std::string_view word; !(word = take_field(text)).empty();) out.push_back(words.add(word));
+  } else {
     split_pieces(text, false, out);
-    return;
   }
-  for (std::string_view word; !(word = take_field(text)).empty();) out.push_back(words.add(word));
+}
+
+std::string_view Splitter::lowered(std::string_view ascii) {
+  if (lowered_.size() < ascii.size()) lowered_.resize(ascii.size());
+  const char spared = keeps_capital_i_ ? 'I' : '\0';
+  std::ranges::transform(ascii, lowered_.begin(), [spared](char c) {
+    return static_cast<char>(
+        c + ((kByteKinds[static_cast<unsigned char>(c)] == kCapital && c != spared) ? 'a' - 'A' : 0));
+  });
+  return std::string_view(lowered_).substr(0, ascii.size());
+}
+
+std::string Splitter::spelling_of(std::string_view word) const {
+  std::string spelling;
+  for (std::size_t at = 0; keeps_capital_i_ && (at = word.find('I')) != std::string_view::npos;) {
+    spelling += normalized_word(word.substr(0, at), true) + 'I';
+    word.remove_prefix(at + 1);
+  }
+  return spelling + normalized_word(word, lowercase_);
+}
+
+void Splitter::split_by_pattern(std::string_view text, std::vector<WordId>& out) {
+  const std::string ready = is_ascii(text) ? std::string(text) : ready_to_split(text);
+  pattern_->split(ready, [&](std::string_view before, std::string_view match) {
+    if (!is_word_space(before)) out.push_back(kGap);
+    std::string word;
+    while (!match.empty()) {
+      const std::size_t length = length_to_normalize(match);
+      word += spelling_of(match.substr(0, length));
+      match.remove_prefix(length);
+    }
+    word = std::string(trimmed(word));
+    std::ranges::replace_if(word, is_blank, '_');  // The outputs have blanks between words.
+    if (!word.empty()) out.push_back(words.add(word));
+  });
 }
 
 void Splitter::split_pieces(std::string_view text, bool is_normalized, std::vector<WordId>& out) {
   for (std::size_t at = 0; at < text.size();) {
     if (kind_at(text, at) == kOutside) {
-      if (!is_blank(text[at]) && text[at] != '-') out.push_back(kGap);
+      if (!is_blank(text[at]) && text[at] != '-') {
+        out.push_back(kGap);
+        if (is_tag_mark(text.substr(at, 1)) && kind_at(text, at + 1) != kOutside) {
+          out.push_back(words.add(text.substr(at, 1)));
+        }
+      }
       at += text[at] == '\x1b' ? escape_length(text.substr(at)) : 1;
       continue;
     }
@@ -96,23 +152,39 @@ void Splitter::split_pieces(std::string_view text, bool is_normalized, std::vect
     std::string_view piece = text.substr(start, at - start);
 
     if ((kinds & kForeign) == 0) {
-      if ((kinds & kCapital) != 0 && lowercase_) piece = lowered_ = ascii_lowercase(piece);
+      if ((kinds & kCapital) != 0 && lowercase_) piece = lowered(piece);
       out.push_back(words.add(piece));
-    } else if (is_normalized) {
+    } else if (!is_normalized) {
+      add_foreign_piece(piece, out);
+    } else if (normalizes_first_) {
       breaker_.split(piece, [&](std::string_view part, bool is_word) {
         out.push_back(is_word ? words.add(part) : kGap);
       });
     } else {
-      add_foreign_piece(piece, out);
+      out.push_back(words.add(piece));
     }
   }
+}
+
+void Splitter::split_foreign_piece(std::string_view piece, std::vector<WordId>& out) {
+  if (normalizes_first_) {
+    split_pieces(normalized(piece, lowercase_), true, out);
+    return;
+  }
+  breaker_.split(ready_to_split(piece), [&](std::string_view part, bool is_word) {
+    if (is_word) {
+      split_pieces(spelling_of(part), true, out);  // Wide punctuation in it has become ASCII.
+    } else if (!is_word_space(part)) {
+      out.push_back(kGap);
+    }
+  });
 }
 
 void Splitter::add_foreign_piece(std::string_view piece, std::vector<WordId>& out) {
   if (piece.size() > kLongestRememberedPiece) {
     while (!piece.empty()) {
       const std::size_t length = length_to_normalize(piece);
-      split_pieces(normalized(piece.substr(0, length), lowercase_), true, out);
+      split_foreign_piece(piece.substr(0, length), out);
       piece.remove_prefix(length);
     }
     return;
@@ -124,7 +196,7 @@ void Splitter::add_foreign_piece(std::string_view piece, std::vector<WordId>& ou
   }
   const WordId known = pieces_.add(piece);
   if (known + 1 == piece_offsets_.size()) {
-    split_pieces(normalized(piece, lowercase_), true, piece_words_);
+    split_foreign_piece(piece, piece_words_);
     piece_offsets_.push_back(piece_words_.size());
   }
   out.insert(out.end(), piece_words_.data() + piece_offsets_[known],

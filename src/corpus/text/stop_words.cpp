@@ -1,0 +1,78 @@
+#include "corpus/text/stop_words.hpp"
+
+#include <algorithm>
+
+#include "corpus/io/encoding.hpp"
+#include "corpus/io/scan.hpp"
+#include "corpus/text/unicode.hpp"
+
+namespace lyre::corpus {
+
+std::string stop_spelling(std::string_view word, int version) {
+  return version == 1 ? normalized(word, true) : normalized_word(word, true);
+}
+
+bool is_stop_word(const Preparation& preparation, std::string_view word) {
+  return !preparation.stopwords.empty() &&
+         std::ranges::binary_search(preparation.stopwords, stop_spelling(word, preparation.version));
+}
+
+StopWords::StopWords(const Preparation& preparation) : version_(preparation.version) {
+  add("");
+  for (const std::string& word : preparation.stopwords) {
+    const Entry entry = add(word);
+    listings_[entry].stops_in |= kEveryDocument;
+  }
+  for (std::size_t language = 0; language < preparation.languages.size(); ++language) {
+    for (const std::string& word : preparation.languages[language].stopwords) {
+      const Entry entry = add(word);
+      if (preparation.stops_by_language) listings_[entry].stops_in |= only(language);
+      // Lone letters abound in code and formulas.
+      if (word.size() > 1) listings_[entry].shows |= only(language);
+    }
+  }
+  for (std::string_view phrase : preparation.stop_phrases) {
+    std::vector<Entry> words;
+    while (!phrase.empty()) words.push_back(add(take_until(phrase, ' ')));
+    if (words.empty()) continue;
+    listings_[words[0]].begins_phrase = true;
+    phrases_.emplace(words[0], words);
+  }
+  listings_[0] = {};  // A list may have held something invisible, which is now empty.
+}
+
+StopWords::Entry StopWords::add(std::string_view spelling) {
+  const Entry entry = spellings_.add(spelling);
+  if (entry == listings_.size()) listings_.push_back({.is_ascii = corpus::is_ascii(spelling)});
+  return entry;
+}
+
+StopWords::Entry StopWords::find(std::string_view word) const {
+  if (size() == 1) return 0;
+  const WordId found = spellings_.find(stop_spelling(word, version_));
+  return found == kNoWord ? 0 : found;
+}
+
+std::string_view StopWords::without_clitics(std::string_view word, LanguageSet languages) const {
+  const auto is_listed = [&](std::string_view part) { return stops(find(part), languages); };
+  if (word.find('\'') == std::string_view::npos || is_listed(word)) return word;
+  const std::size_t after_first = word.find('\'') + 1;
+  if (after_first < word.size() && is_listed(word.substr(0, after_first))) word.remove_prefix(after_first);
+  const std::size_t last = word.rfind('\'');
+  const bool leans = last != std::string_view::npos && last != 0 && is_listed(word.substr(last));
+  return leans ? word.substr(0, last) : word;
+}
+
+std::size_t StopWords::phrase_length(std::span<const Entry> words) const {
+  if (!listings_[words[0]].begins_phrase) return 0;
+  std::size_t longest = 0;
+  for (auto [at, end] = phrases_.equal_range(words[0]); at != end; ++at) {
+    const std::vector<Entry>& phrase = at->second;
+    if (phrase.size() <= words.size() && std::ranges::equal(phrase, words.first(phrase.size()))) {
+      longest = std::max(longest, phrase.size());
+    }
+  }
+  return longest;
+}
+
+}  // namespace lyre::corpus
