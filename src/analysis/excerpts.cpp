@@ -1,8 +1,7 @@
 #include "analysis/excerpts.hpp"
 
 #include <algorithm>
-#include <functional>
-#include <map>
+#include <utility>
 
 namespace lyre {
 namespace {
@@ -10,12 +9,17 @@ namespace {
 constexpr std::size_t kWordsOnCard = 24;
 
 std::vector<WordId> commonest_first(std::span<const WordId> tokens) {
-  std::map<WordId, std::size_t> counts;
-  for (const WordId word : tokens) ++counts[word];
+  std::vector<WordId> sorted(tokens.begin(), tokens.end());
+  std::ranges::sort(sorted);
+  std::vector<std::pair<std::ptrdiff_t, WordId>> ranked;  // With counts negated.
+  for (const WordId word : sorted) {
+    if (ranked.empty() || ranked.back().second != word) ranked.emplace_back(0, word);
+    --ranked.back().first;
+  }
+  std::ranges::sort(ranked);
   std::vector<WordId> words;
-  words.reserve(counts.size());
-  for (const auto& [word, count] : counts) words.push_back(word);
-  std::ranges::stable_sort(words, std::greater(), [&](WordId word) { return counts[word]; });
+  words.reserve(ranked.size());
+  for (const auto& [count, word] : ranked) words.push_back(word);
   return words;
 }
 

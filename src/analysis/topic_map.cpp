@@ -25,18 +25,23 @@ struct MapPoints {
   std::vector<float> y;
 };
 
-/// Adds each point's push away from all others, and returns the sum of the pairs' closeness.
-float repel(const MapPoints& points, MapPoints& push) {
+/// Adds each point's push away from all others, and returns the sum of the pairs' closeness. GCC leaves
+/// some inlined copies of the loop scalar.
+[[gnu::noinline]] float repel(const MapPoints& points, MapPoints& push) {
   const std::size_t count = points.x.size();
+  const float* const xs = points.x.data();
+  const float* const ys = points.y.data();
   float total = 0;
   for (std::size_t one = 0; one < count; ++one) {
+    const float own_x = xs[one];
+    const float own_y = ys[one];
     float x = 0;
     float y = 0;
     float sum = -1;  // The point itself is among the others.
 #pragma omp simd reduction(+ : x, y, sum)
     for (std::size_t other = 0; other < count; ++other) {
-      const float dx = points.x[one] - points.x[other];
-      const float dy = points.y[one] - points.y[other];
+      const float dx = own_x - xs[other];
+      const float dy = own_y - ys[other];
       const float closeness = 1 / (1 + (dx * dx) + (dy * dy));
       sum += closeness;
       x += closeness * closeness * dx;

@@ -89,6 +89,8 @@ TrainingInput::TrainingInput(Communicator& world, const Config& config, const Ca
   spellings_ = Spellings(world, std::exchange(corpus_.vocabulary, {}));
 }
 
+TrainingInput::~TrainingInput() = default;
+
 void TrainingInput::load_to_continue(Communicator& world, const Config& config, int threads) {
   std::shared_ptr<const ModelFile> model;
   Preparation preparation;

@@ -19,7 +19,7 @@ class TrainingInput {
   TrainingInput& operator=(const TrainingInput&) = delete;
   TrainingInput(TrainingInput&&) = delete;
   TrainingInput& operator=(TrainingInput&&) = delete;
-  ~TrainingInput() = default;
+  ~TrainingInput();
 
   /// What is trained on, with no tokens in held-out documents. Its frequencies include the fixed counts.
   /// Its vocabulary has been moved to spellings().
