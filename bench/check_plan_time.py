@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Prints the plan's seconds for a first iteration beside those on simulated hosts. Needs root and iproute2.
 
-The hosts share this machine's cores, so a rank's rate is one thread's, measured alone, times its share of them.
+The hosts share this machine's cores, so a rank's rate is one thread's, measured alone, times its share.
 """
 
 import argparse

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws runs side by side: likelihood by iteration, tokens sampled and time, an iteration's time, and the model's size.
+"""Draws runs side by side: their likelihood, the time of an iteration, and the size of the model.
 
 Runs that differ only in seed make one line, their median, with a band from the least to the greatest.
 """
