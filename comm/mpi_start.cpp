@@ -36,8 +36,8 @@ JoinedJob join_job(const MpiCalls& mpi, const Launch& launch) {
   if (launch.by_pmi_port && mpi.is_open_mpi) {
     throw InputError(
         fmt::format("the launcher set PMI_PORT, as MPICH's does, but Lyre was built with Open MPI, whose "
-                    "ranks cannot find "
-                    "each other that way: use Open MPI's mpirun, or build Lyre with the MPI in use. {}",
+                    "ranks cannot find each other that way: use Open MPI's mpirun, or build Lyre with the "
+                    "MPI in use. {}",
                     kHowToRunAlone));
   }
   std::future<void> watch;

@@ -47,8 +47,9 @@ struct Command {
   std::function<int(Communicator&)> run;
   /// If there are any, one of them must be named next, and runs in this one's place.
   std::vector<Command> subcommands{};
-  /// If false, a job's first rank runs the command as a job of one, and no rank starts MPI.
-  bool needs_ranks = true;
+  /// Asked once the arguments are read. If false, a job's first rank runs the command as a job of one, and no
+  /// rank starts MPI.
+  std::function<bool()> needs_ranks = [] { return true; };
 };
 
 }  // namespace lyre

@@ -22,7 +22,7 @@ Command search_command();
 Command predict_command();
 
 inline Command on_one_rank(Command command) {
-  command.needs_ranks = false;
+  command.needs_ranks = [] { return false; };
   return command;
 }
 

@@ -23,7 +23,7 @@ int run_request(lyre::Communicator& world, int argc, char** argv) {
     if (!lyre::is_first_rank()) return lyre::kExitDone;
     throw;
   }
-  if (request.command != nullptr && request.command->needs_ranks) {
+  if (request.command != nullptr && request.command->needs_ranks()) {
     world = lyre::Communicator::world();
   } else if (!lyre::is_first_rank()) {
     return lyre::kExitDone;

@@ -151,7 +151,8 @@ Command plan_command() {
                     {.name = "--rate",
                      .value = &arguments->rate,
                      .help = "Tokens that a rank samples in a second; 0 takes a reference speed"}},
-      .run = [arguments](Communicator& world) { return run_plan(world, *arguments); }};
+      .run = [arguments](Communicator& world) { return run_plan(world, *arguments); },
+      .needs_ranks = [arguments] { return !arguments->has_statistics(); }};
 }
 
 }  // namespace lyre

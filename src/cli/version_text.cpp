@@ -7,6 +7,7 @@
 #include "cpu/cpu_kernel.hpp"
 #include "gpu/survey.hpp"
 #include "lyre/version.hpp"
+#include "models/registry.hpp"
 
 namespace lyre {
 namespace {
@@ -28,13 +29,16 @@ std::string mpi_library() {
 
 std::string version_text() {
   const std::vector<std::string_view> formats = format_names();
+  std::vector<std::string_view> models;
+  for (const ModelType& type : model_types()) models.push_back(type.name);
   return fmt::format(
-      "lyre {}\nbuild: {}\nCPU: {}, OpenMP\nCUDA: {}\nMPI: {}.{}{}\nmodels: lda, plsi\nformats: "
+      "lyre {}\nbuild: {}\nCPU: {}, OpenMP\nCUDA: {}\nMPI: {}.{}{}\nmodels: {}\nformats: "
       "{}\ncompression: gzip, zstd\n"
       "stop lists: {}\n",
       version(), kCompiler, instruction_set(),
       built_with_cuda() ? fmt::format("yes ({})", kCudaFeatures) : "no", MPI_VERSION, MPI_SUBVERSION,
-      mpi_library(), fmt::join(formats.begin() + 1, formats.end(), ", "), fmt::join(stop_list_names(), ", "));
+      mpi_library(), fmt::join(models, ", "), fmt::join(formats.begin() + 1, formats.end(), ", "),
+      fmt::join(stop_list_names(), ", "));
 }
 
 }  // namespace lyre
