@@ -41,7 +41,7 @@ void BatchSampler::begin_sweep(const Sweep& sweep) {
   sweep_ = sweep;
   HugeVector<float> alpha(sweep.priors.alpha.begin(), sweep.priors.alpha.end());
   HugeVector<float> beta(alpha.size(), static_cast<float>(sweep.priors.beta));
-  alpha.resize(alpha.size() + kBlock);
+  alpha.resize(alpha.size() + kPadding);
   beta.resize(alpha.size());
   const bool by_word = options_.order == Order::kWord;
   priors_ = {.inner = by_word ? alpha : beta,

@@ -45,33 +45,51 @@ class ColumnSums {
       sum = add_step(first, sum);
     }
     steps_ = steps;
-    hn::Store(sum, Floats(), &through_[kWidth]);
+    hn::Store(sum, Floats(), through_.data());
   }
 
   /// Follows sum(). It is a long chain of few instructions, best run for several tokens side by side.
   HWY_INLINE void scan() {
-    hn::Store(prefix_sums(hn::Load(Floats(), &through_[kWidth])), Floats(), &through_[kWidth]);
+    const auto columns = through();
+    const auto sums = prefix_sums(columns);
+    hn::Store(sums, Floats(), through_.data());
+    hn::Store(hn::Sub(sums, columns), Floats(), before_.data());
   }
 
   [[nodiscard]] HWY_INLINE float total() const { return through_.back(); }
 
   /// The index of the weight under `point`, or kNone if the point is past them all.
   [[nodiscard]] HWY_INLINE std::uint32_t find(float point) const {
-    const auto passed = static_cast<std::uint32_t>(
-        hn::CountTrue(Floats(), hn::Le(hn::Load(Floats(), &through_[kWidth]), hn::Set(Floats(), point))));
+    const std::uint32_t passed = count_up_to(through(), hn::Set(Floats(), point));
     std::uint32_t index = passed % kWidth;
     if (steps_ > 1) {
-      const float rest = point - through_[kWidth + index - 1];
-      // Bisection: the sums rise down a column.
+      const float rest = point - before_[index];
+      // Bisection: the sums rise down a column. A compiler may make a branch of `?:`.
       for (std::uint32_t left = steps_; left > 1; left -= left / 2) {
-        const std::uint32_t ahead = index + (left / 2 * kWidth);
-        index = running_[ahead - kWidth] <= rest ? ahead : index;
+        const std::uint32_t ahead = left / 2 * kWidth;
+        index += ahead & (0U - static_cast<std::uint32_t>(running_[index + ahead - kWidth] <= rest));
       }
     }
     return index | (0U - (passed / kWidth));
   }
 
+  /// The same for a few steps, which compares the point with the end of every weight.
+  template <std::uint32_t kSteps>
+  [[nodiscard]] HWY_INLINE std::uint32_t find_in_few(float point) const {
+    const auto points = hn::Set(Floats(), point);
+    const auto rest = hn::Sub(points, hn::Load(Floats(), before_.data()));
+    std::uint32_t passed = count_up_to(through(), points);
+    for (std::uint32_t step = 0; step + 1 < kSteps; ++step)
+      passed += count_up_to(hn::Load(Floats(), running_ + (step * kWidth)), rest);
+    return ((passed % kSteps * kWidth) + (passed / kSteps)) | (0U - (passed / (kSteps * kWidth)));
+  }
+
  private:
+  [[nodiscard]] HWY_INLINE hn::Vec<Floats> through() const { return hn::Load(Floats(), through_.data()); }
+  HWY_INLINE static std::uint32_t count_up_to(hn::Vec<Floats> values, hn::Vec<Floats> limits) {
+    return static_cast<std::uint32_t>(hn::CountTrue(Floats(), hn::Le(values, limits)));
+  }
+
   template <std::uint32_t kShift = 1>
   HWY_INLINE static hn::Vec<Floats> prefix_sums(hn::Vec<Floats> values) {
     if constexpr (kShift >= kWidth) {
@@ -94,8 +112,9 @@ class ColumnSums {
     }
   }
 
-  /// A vector of zeros, then the total through each column.
-  alignas(sizeof(float) * kWidth) std::array<float, 2 * std::size_t{kWidth}> through_{};
+  /// The total through each column, and before it.
+  alignas(sizeof(float) * kWidth) std::array<float, kWidth> through_{};
+  std::array<float, kWidth> before_{};
   float* running_ = nullptr;
   std::uint32_t steps_ = 0;
 };

@@ -21,65 +21,86 @@ namespace lyre::cpu::HWY_NAMESPACE {
 
 /// One token while it is sampled against a dense inner row: the whole formula for every topic, in one
 /// bucket. A token that stays does the same few writes as one that moves, so nothing is mispredicted.
+///
+/// kMostTopics is 0 for any number; a small one lets the compiler unroll the loops.
+template <std::uint32_t kMostTopics>
 class DenseProposal {
  public:
   using Rows = DenseRows;
   static constexpr bool kLeavesTokenIn = false;
+
+  /// What all tokens of a pass read.
+  struct Shared {
+    Shared(Rows& rows, const TopicScales& scales)
+        : cells(rows.cells(0)),
+          stride(kMostTopics != 0 ? kMostTopics : rows.stride()),
+          topics(static_cast<std::uint32_t>(scales.topics())),
+          inner_priors(scales.priors().inner.data()),
+          bounds(scales.bounds()),
+          prior_weights(scales.prior_weights()) {}
+
+    Rows::Cell* cells;
+    std::size_t stride;
+    std::uint32_t topics;
+    const float* inner_priors;
+    const float* bounds;
+    const float* prior_weights;
+  };
 
   void use(Scratch& scratch) {
     sums_.use(scratch.running_sums.data());
     copy_ = reinterpret_cast<Rows::Cell*>(scratch.inner_row.data());
   }
 
-  static std::size_t typical_lines(const Rows& rows) {
-    return rows.stride() * sizeof(Rows::Cell) / kCacheLine;
+  HWY_INLINE static void prefetch(const Shared& shared, const std::uint32_t* upcoming) {
+    const std::size_t bytes = shared.stride * sizeof(Rows::Cell);
+    prefetch_lines(shared.cells + (upcoming[kLookAhead / 2] * shared.stride), bytes, bytes / kCacheLine);
   }
 
-  HWY_INLINE static void prefetch(Rows& rows, const std::uint32_t* upcoming, std::size_t typical_lines) {
-    prefetch_lines(rows.cells(upcoming[kLookAhead / 2]), typical_lines);
-  }
-
-  HWY_INLINE void begin(std::uint32_t inner_row, Topic own, Rows& rows, bool read_only, OuterRow& outer,
-                        const TopicScales& scales) {
-    cells_ = rows.cells(inner_row);
+  HWY_INLINE void begin(const Shared& shared, std::uint32_t inner_row, Topic own, bool read_only,
+                        OuterRow& outer) {
+    Rows::Cell* cells = shared.cells + (inner_row * shared.stride);
     if (read_only) {
-      const Rows::Cell* const from = keeps_copy_ ? copy_ : cells_;
-      Rows::Cell* const to = cells_ = copy_;
+      Rows::Cell* const copy = copy_;
+      const Rows::Cell* const from = keeps_copy_ ? copy : cells;
       const hn::CappedTag<Rows::Cell, HWY_HAVE_SCALABLE ? 8 : 2 * kBlock> tag;
-      for (std::size_t first = 0, stride = rows.stride(); first < stride; first += hn::Lanes(tag)) {
-        hn::Store(hn::Load(tag, from + first), tag, to + first);
+      for (std::size_t first = 0; first < shared.stride; first += hn::Lanes(tag)) {
+        hn::Store(hn::Load(tag, from + first), tag, copy + first);
       }
+      cells = copy;
     }
-    own_ = own;
-    --cells_[own];
-    outer.add(own, -1, scales);
+    cells_ = cells;
+    --cells[own];
+    --outer.counts()[own];
   }
 
-  HWY_INLINE void weigh(const OuterRow& outer, const TopicScales& scales) {
-    const Rows::Cell* cells = cells_;
-    const float* inner_priors = scales.priors().inner.data();
-    const float* weights = outer.weights();
-    const float* prior_weights = scales.prior_weights();
-    const auto steps = static_cast<std::uint32_t>((scales.topics() + Sums::kWidth - 1) / Sums::kWidth);
-    sums_.sum(steps, [=](std::uint32_t first, hn::Vec<Floats> sum) HWY_ATTR {
+  HWY_INLINE void weigh(const Shared& shared, OuterRow& outer) {
+    const Rows::Cell* const cells = cells_;
+    const Count* const counts = outer.counts();
+    const std::uint32_t steps = ((kMostTopics != 0 ? kMostTopics : shared.topics) + kWidth - 1) / kWidth;
+    sums_.sum(steps, [&](std::uint32_t first, hn::Vec<Floats> sum) HWY_ATTR {
+      const auto load = [&](const float* values) HWY_ATTR { return hn::Load(Floats(), values + first); };
       const auto narrow = hn::LoadU(hn::Rebind<Rows::Cell, Floats>(), cells + first);
-      const auto counts = hn::ConvertTo(Floats(), hn::PromoteTo(hn::RebindToSigned<Floats>(), narrow));
-      return hn::MulAdd(
-          hn::Add(counts, hn::Load(Floats(), inner_priors + first)),
-          hn::Add(hn::Load(Floats(), weights + first), hn::Load(Floats(), prior_weights + first)), sum);
+      const auto inner = hn::ConvertTo(Floats(), hn::PromoteTo(Ints(), narrow));
+      const auto outer_counts = hn::ConvertTo(Floats(), hn::Load(Ints(), counts + first));
+      return hn::MulAdd(hn::Add(inner, load(shared.inner_priors)),
+                        hn::MulAdd(outer_counts, load(shared.bounds), load(shared.prior_weights)), sum);
     });
   }
 
-  HWY_INLINE void scan_and_pick(float uniform) {
-    sums_.scan();
-    pick(uniform);
+  HWY_INLINE void scan() { sums_.scan(); }
+  HWY_INLINE void pick(float uniform) {
+    const float point = uniform * sums_.total();
+    if constexpr (kMostTopics != 0) {
+      picked_ = sums_.template find_in_few<kMostTopics / kWidth>(point);
+    } else {
+      picked_ = sums_.find(point);
+    }
   }
-  HWY_INLINE void pick(float uniform) { picked_ = sums_.find(uniform * sums_.total()); }
 
   /// The topic picked, or topic K if rounding ran past the end.
-  HWY_INLINE Topic picked(Rows& /*rows*/, const OuterRow& /*outer*/, const TopicScales& scales,
-                          std::uint64_t /*bits*/) const {
-    return static_cast<Topic>(HWY_MIN(picked_, scales.topics()));
+  HWY_INLINE Topic picked(const Shared& shared, const OuterRow& /*outer*/, std::uint64_t /*bits*/) const {
+    return static_cast<Topic>(HWY_MIN(picked_, shared.topics));
   }
   void forget_pick() {}
 
@@ -88,14 +109,12 @@ class DenseProposal {
     for (std::size_t topic = 0; topic < topics; ++topic) visit(static_cast<Topic>(topic), cells_[topic]);
   }
 
-  /// Returns TopicScales::move's answer.
-  HWY_INLINE bool end(Topic topic, Rows& /*rows*/, bool /*read_only*/, bool keeps_copy, OuterRow& outer,
-                      TopicScales& scales) {
-    keeps_copy_ = keeps_copy;
+  HWY_INLINE void next_has_same_row(bool same) { keeps_copy_ = same; }
+
+  HWY_INLINE void put(Topic topic, OuterRow& outer) {
     ++cells_[topic];
-    outer.add(topic, 1, scales);
+    ++outer.counts()[topic];
     outer.mark(topic);
-    return scales.move(own_, topic);
   }
 
   static void make_moves(Rows& rows, std::span<const Move> moves) {
@@ -112,13 +131,14 @@ class DenseProposal {
 
  private:
   using Floats = FloatsUpTo<kBlock>;
+  using Ints = hn::RebindToSigned<Floats>;
   using Sums = ColumnSums<Floats>;
+  static constexpr std::uint32_t kWidth = Sums::kWidth;
 
   Sums sums_;
   Rows::Cell* cells_ = nullptr;
   Rows::Cell* copy_ = nullptr;
   std::uint32_t picked_ = 0;
-  Topic own_ = 0;
   bool keeps_copy_ = false;
 };
 

@@ -123,15 +123,19 @@ class DocumentKernel final : public Kernel {
       InnerSize size;
       for (const std::uint32_t row : used.first(cuts[range + 1]).subspan(cuts[range])) {
         std::uint64_t tokens = 0;
-        rows.for_each(row, [&](Topic /*topic*/, Count count) { tokens += count; });
+        rows.for_each(row, [&](Topic /*topic*/, Count count) {
+          tokens += count;
+          ++size.entries;
+        });
         size.tokens += tokens;
         size.longest = std::max(size.longest, tokens);
       }
       sizes[range] = size;
     });
-    InnerSize all{.topics = topics_, .entries = 2 * rows.units().size()};
+    InnerSize all{.topics = topics_};
     for (const InnerSize& size : sizes) {
       all.tokens += size.tokens;
+      all.entries += size.entries;
       all.longest = std::max(all.longest, size.longest);
     }
     fill_inner_rows(words_, all, sampler_.options(), cuts,

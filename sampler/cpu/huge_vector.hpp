@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <new>
 #include <vector>
@@ -10,16 +11,13 @@ namespace lyre::cpu {
 
 inline constexpr std::size_t kCacheLine = 64;
 
-/// Asks for at least this many cache lines, with few instructions when they are few.
-[[gnu::always_inline]] inline void prefetch_lines(const void* first, std::size_t lines) {
-  const char* const bytes = static_cast<const char*>(first);
-  __builtin_prefetch(bytes);
-  if (lines <= 1) return;
-  __builtin_prefetch(bytes + kCacheLine);
-  if (lines <= 2) return;
-  __builtin_prefetch(bytes + (2 * kCacheLine));
-  __builtin_prefetch(bytes + (3 * kCacheLine));
-  for (std::size_t line = 4; line < lines; ++line) __builtin_prefetch(bytes + (line * kCacheLine));
+/// Asks for the lines that hold `bytes` from `first`, or the first `lines` of them. It always asks `lines`
+/// times, since a loop of each row's own length would often be mispredicted. They come only as far as the
+/// second-level cache, which can wait for three times as many as the first.
+[[gnu::always_inline]] inline void prefetch_lines(const void* first, std::size_t bytes, std::size_t lines) {
+#pragma GCC unroll 1
+  for (std::size_t offset = 0; offset < lines * kCacheLine; offset += kCacheLine)
+    __builtin_prefetch(static_cast<const char*>(first) + std::min(offset, bytes - 1), 0, 2);
 }
 
 /// Asks for a line that other cores may hold, and that is about to be written.

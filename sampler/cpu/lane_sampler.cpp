@@ -50,6 +50,9 @@ class LaneSampler {
 
  private:
   static constexpr std::size_t kStreamAhead = 32;
+  static constexpr std::size_t kTurnsDrawnAtOnce = 8;
+  static constexpr std::size_t kNumbers = kTurnsDrawnAtOnce * kLanes;
+  using Shared = typename Proposal::Shared;
 
   struct Token {
     Proposal proposal;
@@ -61,91 +64,142 @@ class LaneSampler {
   };
   using Turn = std::span<Token* const>;
 
+  /// A list that is added to without a branch, for conditions that are hard to predict.
+  struct Chosen {
+    HWY_INLINE void add_if(bool condition, Token* token) {
+      tokens[size] = token;
+      size += condition ? 1 : 0;
+    }
+    [[nodiscard]] Turn all() const { return {tokens.data(), size}; }
+
+    std::array<Token*, kLanes>& tokens;
+    std::size_t size = 0;
+  };
+
   template <bool kReadOnly>
   HWY_NOINLINE void take_turns(std::uint64_t turns) {
     const std::uint32_t* const inner_rows = pass_.tokens.inner_rows.data();
     Topic* const topics = pass_.tokens.topics.data();
-    const std::size_t lines = Proposal::typical_lines(rows_);
-    const bool exact = pass_.exact;
+    const Shared shared(rows_, scales_);
+    const TopicScales::Totals totals = scales_.totals();
     Move* moves = pass_.moves;
     std::array<Token*, kLanes> taken;
+    std::array<Token*, kLanes> moving;
 
     for (const std::uint64_t last = turn_ + turns; active_count_ > 0 && turn_ < last;) {
-      // A turn samples at least one token, so no two passs of a batch use the same numbers.
-      draw_numbers(pass_.first_number + (turn_++ * kLanes));
-      std::size_t count = 0;
-      for (Token* const token : Turn(active_.data(), active_count_)) {
-        const Lane& lane = *token->lane;
-        const std::uint32_t inner_row = inner_rows[lane.token];
-        // A lane waits a turn for a row that an earlier one has.
-        if (exact && HWY_UNLIKELY(std::exchange(lane.open->turn, turn_) == turn_)) continue;
-        if (!kReadOnly && HWY_UNLIKELY(std::exchange(busy(inner_row), true))) continue;
-        // The hardware loses track of so many slow streams.
-        __builtin_prefetch(inner_rows + lane.token + kStreamAhead);
-        __builtin_prefetch(topics + lane.token + kStreamAhead);
-        Proposal::prefetch(rows_, inner_rows + lane.token, lines);
-        taken[count++] = token;
-        token->outer = &lane.open->row;
-        token->inner_row = inner_row;
-        token->own = topics[lane.token];
-        token->proposal.begin(inner_row, token->own, rows_, kReadOnly, *token->outer, scales_);
-      }
-      const Turn turn(taken.data(), count);
-      for (Token* const token : turn) token->proposal.weigh(*token->outer, scales_);
-      for (std::size_t number = 0; number < count; ++number)
-        taken[number]->proposal.scan_and_pick(uniforms_[number]);
-      bool bounds_stale = false;
-      for (std::size_t number = 0; number < count; ++number) {
-        Token& token = *taken[number];
-        Lane& lane = *token.lane;
-        const Topic topic = topics[lane.token] = token.chosen = decide(token, number);
-        bool repeats = false;
+      const std::size_t first_number = turn_ % kTurnsDrawnAtOnce * kLanes;
+      if (first_number == 0) draw_numbers();
+      const Turn turn = begin_turn<kReadOnly>(shared, taken);
+      for (Token* const token : turn) token->proposal.weigh(shared, *token->outer);
+      for (Token* const token : turn) token->proposal.scan();
+      for (std::size_t number = first_number; Token* const token : turn)
+        token->proposal.pick(uniforms_[number++]);
+
+      Chosen movers{moving};
+      for (std::size_t number = first_number; Token* const token : turn) {
+        const Topic own = token->own;
+        if (HWY_UNLIKELY(totals.take(own))) suspects_.push_back(own);
+        Topic topic = token->proposal.picked(shared, *token->outer, bits_[number]);
+        if (HWY_UNLIKELY(!totals.accepts(topic, tolerances_[number])))
+          topic = decide_after_rejection(*token, topic, Random(bits_[number], Purpose::kSampling));
+        totals.put(topic);
+        ++number;
+
+        const std::uint64_t place = token->lane->token++;
+        topics[place] = topic;
         if constexpr (kReadOnly) {
-          *moves = {.inner_row = token.inner_row, .from = token.own, .to = topic};
-          moves += topic != token.own ? 1 : 0;
-          repeats = inner_rows[lane.token + 1] == token.inner_row;
+          *moves = {.inner_row = token->inner_row, .from = own, .to = topic};
+          moves += topic != own ? 1 : 0;
+          token->proposal.next_has_same_row(inner_rows[place + 1] == token->inner_row);
+        }
+        if constexpr (Proposal::kLeavesTokenIn) {
+          token->chosen = topic;
+          movers.add_if(topic != own, token);
         } else {
-          busy(token.inner_row) = false;
+          token->proposal.put(topic, *token->outer);
         }
-        bounds_stale |= token.proposal.end(topic, rows_, kReadOnly, repeats, *token.outer, scales_);
-        if (HWY_UNLIKELY(!workspace_.lanes.advance(lane, scales_))) {
-          active_count_ =
-              std::remove(active_.begin(), active_.begin() + active_count_, &token) - active_.begin();
-        }
+        if (HWY_UNLIKELY(place + 1 == token->lane->run_end)) at_ends_[at_end_count_++] = token;
       }
-      if (HWY_UNLIKELY(bounds_stale)) renew_bounds(turn);
+      if constexpr (Proposal::kLeavesTokenIn) {
+        for (Token* const token : movers.all())
+          token->proposal.move(token->chosen, rows_, kReadOnly, *token->outer, scales_);
+      }
+      if (HWY_UNLIKELY(at_end_count_ > 0 || !suspects_.empty())) end_turn();
     }
     pass_.moves = moves;
   }
 
-  /// Rows that share a flag only make a lane wait when it need not.
-  HWY_INLINE bool& busy(std::uint32_t inner_row) { return busy_[inner_row % busy_.size()]; }
+  /// A lane waits a turn for a row that an earlier one has.
+  template <bool kReadOnly>
+  HWY_INLINE Turn begin_turn(const Shared& shared, std::array<Token*, kLanes>& taken) {
+    const std::uint32_t* const inner_rows = pass_.tokens.inner_rows.data();
+    const Topic* const topics = pass_.tokens.topics.data();
+    const std::uint64_t turn = ++turn_;
+    const bool exact = pass_.exact;
+    // The hardware loses track of so many slow streams.
+    const std::uint64_t ahead = tokens_[turn % kLanes].lane->token + kStreamAhead;
+    __builtin_prefetch(inner_rows + ahead);
+    __builtin_prefetch(topics + ahead);
 
-  /// For a whole turn at once, in a loop that the compiler vectorises.
-  HWY_INLINE void draw_numbers(std::uint64_t first) {
+    std::size_t count = 0;
+    for (Token* const token : Turn(active_.data(), active_count_)) {
+      const std::uint64_t place = token->lane->token;
+      OpenRow& open = *token->lane->open;
+      const std::uint32_t inner_row = inner_rows[place];
+      if (exact && HWY_UNLIKELY(std::exchange(open.turn, turn) == turn)) continue;
+      if constexpr (!kReadOnly) {
+        // Rows that share a stamp, and stamps that wrap round, only make a lane wait when it need not.
+        const auto stamp = static_cast<std::uint16_t>(turn);
+        if (HWY_UNLIKELY(std::exchange(stamps_[inner_row % stamps_.size()], stamp) == stamp)) continue;
+      }
+      Proposal::prefetch(shared, inner_rows + place);
+      taken[count++] = token;
+      token->outer = &open.row;
+      token->inner_row = inner_row;
+      token->own = topics[place];
+      token->proposal.begin(shared, inner_row, topics[place], kReadOnly, open.row);
+    }
+    return {taken.data(), count};
+  }
+
+  /// The rarer things that a turn leaves to do.
+  HWY_NOINLINE void end_turn() {
+    for (const Topic topic : suspects_) {
+      if (!scales_.needs_renewing(topic)) continue;
+      const double old_token_mass = scales_[topic].token_mass;
+      scales_.renew(topic);
+      workspace_.lanes.rescale(topic, old_token_mass, scales_);
+    }
+    suspects_.clear();
+    for (Token* const token : Turn(at_ends_.data(), std::exchange(at_end_count_, 0))) {
+      if (!workspace_.lanes.next_run(*token->lane, scales_))
+        active_count_ =
+            std::remove(active_.begin(), active_.begin() + active_count_, token) - active_.begin();
+    }
+  }
+
+  /// For several turns at once, in a loop that the compiler vectorises.
+  HWY_NOINLINE void draw_numbers() {
     const Random random = pass_.random;
+    const std::uint64_t first = pass_.first_number + (turn_ * kLanes);
 #pragma omp simd
-    for (std::size_t number = 0; number < kLanes; ++number) {
+    for (std::size_t number = 0; number < kNumbers; ++number) {
       const std::uint64_t bits = bits_[number] = random.at(first + number);
       uniforms_[number] = unit_float(bits);
       tolerances_[number] = TopicScales::tolerance(unit_float(bits >> 32U));
     }
   }
 
-  HWY_INLINE Topic decide(Token& token, std::size_t number) {
-    const Topic topic = token.proposal.picked(rows_, *token.outer, scales_, bits_[number]);
-    if (HWY_LIKELY(scales_.accepts(topic, token.own, tolerances_[number]))) return topic;
-    return decide_after_rejection(token, Random(bits_[number], Purpose::kSampling));
-  }
-
-  HWY_NOINLINE Topic decide_after_rejection(Token& token, Random random) {
+  HWY_NOINLINE Topic decide_after_rejection(Token& token, Topic rejected, Random random) {
+    if (rejected < scales_.topics()) suspects_.push_back(rejected);
     // Only nearly empty topics have loose bounds. Any exact draw may follow a rejection, so where those
     // take most of the proposals, the plain formula ends the search.
     constexpr int kMostProposals = 8;
+    const Shared shared(rows_, scales_);
     for (int proposals = 1; proposals < kMostProposals; ++proposals) {
       token.proposal.pick(unit_float(random.next()));
-      const Topic topic = token.proposal.picked(rows_, *token.outer, scales_, random.next());
-      if (scales_.accepts(topic, token.own, TopicScales::tolerance(unit_float(random.next())))) return topic;
+      const Topic topic = token.proposal.picked(shared, *token.outer, random.next());
+      if (scales_.totals().accepts(topic, TopicScales::tolerance(unit_float(random.next())))) return topic;
     }
     token.proposal.forget_pick();
     return draw_plainly(token, random.uniform());
@@ -163,7 +217,7 @@ class LaneSampler {
     for (std::size_t index = 0; index < weights.size(); ++index) {
       const auto topic = static_cast<Topic>(index);
       const Count outer = token.outer->count(topic) - (topic == token.own ? own_count : 0);
-      const std::int64_t total = scales_.total(topic) - (topic == token.own ? 1 : 0);
+      const std::int64_t total = scales_.total(topic);
       weights[topic] *=
           (outer + static_cast<double>(priors.outer[topic])) / (static_cast<double>(total) + priors.beta_sum);
     }
@@ -172,25 +226,17 @@ class LaneSampler {
     return static_cast<Topic>(drawn - weights.begin());
   }
 
-  HWY_NOINLINE void renew_bounds(Turn turn) {
-    for (const Token* const token : turn) {
-      for (const Topic topic : {token->own, token->chosen}) {
-        if (!scales_.too_tight(topic) && !scales_.too_loose(topic)) continue;
-        const double old_token_mass = scales_[topic].token_mass;
-        scales_.renew(topic);
-        workspace_.lanes.rescale(topic, old_token_mass, scales_);
-      }
-    }
-  }
-
   std::array<Token, kLanes> tokens_{};
-  std::array<std::uint64_t, kLanes> bits_{};
-  std::array<float, kLanes> uniforms_{};
-  std::array<float, kLanes> tolerances_{};
+  std::array<std::uint64_t, kNumbers> bits_;
+  std::array<float, kNumbers> uniforms_;
+  std::array<float, kNumbers> tolerances_;
   std::array<Token*, kLanes> active_{};
   std::size_t active_count_ = 0;
+  std::array<Token*, kLanes> at_ends_{};  ///< Of their runs, after this turn.
+  std::size_t at_end_count_ = 0;
+  std::vector<Topic> suspects_;  ///< Topics whose bounds may be too tight or too loose.
   std::uint64_t turn_ = 0;
-  std::array<bool, 2048> busy_{};
+  std::array<std::uint16_t, 1024> stamps_{};  ///< The last turn that took an inner row.
   Pass& pass_;
   Rows& rows_;
   Workspace& workspace_;
@@ -213,12 +259,18 @@ void move_if_suited(InnerRows& inner, std::span<const Move> moves) {
 void sample_pass_for_target(Pass& pass, Workspace& workspace) {
   sample_if_suited<SparseProposal<std::uint16_t>>(pass, workspace);
   sample_if_suited<SparseProposal<std::uint32_t>>(pass, workspace);
-  sample_if_suited<DenseProposal>(pass, workspace);
+  if (workspace.scales.topics() <= 32) {
+    sample_if_suited<DenseProposal<32>>(pass, workspace);
+  } else if (workspace.scales.topics() <= 64) {
+    sample_if_suited<DenseProposal<64>>(pass, workspace);
+  } else {
+    sample_if_suited<DenseProposal<0>>(pass, workspace);
+  }
 }
 void make_moves_for_target(InnerRows& inner, std::span<const Move> moves) {
   move_if_suited<SparseProposal<std::uint16_t>>(inner, moves);
   move_if_suited<SparseProposal<std::uint32_t>>(inner, moves);
-  move_if_suited<DenseProposal>(inner, moves);
+  move_if_suited<DenseProposal<0>>(inner, moves);
 }
 std::int64_t compiled_target() { return HWY_TARGET; }
 // NOLINTEND(misc-use-internal-linkage)

@@ -48,10 +48,8 @@ class Lanes {
   void start(const OuterSource& source, const LaneRanges& ranges, const TopicScales& scales);
   [[nodiscard]] Lane& operator[](std::size_t index) { return lanes_[index]; }
 
-  /// Steps to the next token. False at the end of the range.
-  bool advance(Lane& lane, const TopicScales& scales) {
-    return ++lane.token != lane.run_end || next_run(lane, scales);
-  }
+  /// For a lane at the end of its run. False at the end of its range.
+  bool next_run(Lane& lane, const TopicScales& scales);
 
   /// Closes any rows that are open, and leaves in `ranges` what is still to be sampled.
   void stop(LaneRanges& ranges);
@@ -64,7 +62,6 @@ class Lanes {
   }
 
  private:
-  bool next_run(Lane& lane, const TopicScales& scales);
   OpenRow* open(std::uint32_t run, const TopicScales& scales);
   void release(OpenRow& open, std::uint32_t run);
 

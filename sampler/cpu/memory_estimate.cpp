@@ -15,7 +15,7 @@ CpuKernelBytes estimate_cpu_kernel(const WorkSize& work, std::uint32_t topics, C
   constexpr double kBytesInStagedRow = 24;
   constexpr double kThreadBytesForTopic = 200;
   const auto inner_rows = [&](double rows, double cells, double tokens) {
-    if (cpu::DenseRows::pay(topics, rows, tokens))
+    if (cpu::DenseRows::pay(topics, rows, tokens, cells))
       return rows * sizeof(std::uint16_t) * (topics + cpu::kBlock);
     const double padding = (cpu::kBlock / 2.0) + 2;
     return (rows * sizeof(Rows::Header)) + (sizeof(Rows::Entry) * ((kRoomToGrow * cells) + (padding * rows)));

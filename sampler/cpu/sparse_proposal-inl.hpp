@@ -45,47 +45,52 @@ class SparseProposal {
     sums_.use(scratch.running_sums.data());
   }
 
-  static std::size_t typical_lines(const Rows& rows) { return rows.typical_blocks() * sizeof(Field) / 2; }
+  /// What all tokens of a pass read.
+  struct Shared {
+    Shared(Rows& rows, const TopicScales& all_scales)
+        : headers(&rows.header(0)), lines(typical_lines(rows)), spare(rows.spare()), scales(all_scales) {}
 
-  HWY_INLINE static void prefetch(Rows& rows, const std::uint32_t* upcoming, std::size_t typical_lines) {
-    __builtin_prefetch(&rows.header(upcoming[kLookAhead]));
-    const Entry* entries = rows.header(upcoming[kLookAhead / 2]).entries;
-    // The same count for every row, because a loop of the row's own length would often be mispredicted.
-    prefetch_lines(entries, typical_lines);
+    typename Rows::Header* headers;
+    std::size_t lines;
+    typename Rows::Entry spare;
+    const TopicScales& scales;
+  };
+
+  HWY_INLINE static void prefetch(const Shared& shared, const std::uint32_t* upcoming) {
+    __builtin_prefetch(shared.headers + upcoming[kLookAhead]);
+    prefetch_row(shared.headers[upcoming[kLookAhead / 2]], shared.lines);
   }
 
-  HWY_INLINE void begin(std::uint32_t inner_row, Topic own, Rows& rows, bool /*read_only*/,
-                        const OuterRow& outer, const TopicScales& /*scales*/) {
-    header_ = keeps_copy_ ? &copy_ : &rows.header(inner_row);
+  HWY_INLINE void begin(const Shared& shared, std::uint32_t inner_row, Topic own, bool read_only,
+                        const OuterRow& outer) {
+    header_ = read_only && keeps_copy_ ? &copy_ : shared.headers + inner_row;
     own_ = own;
     if constexpr (kFilters) {
-      keep_shared_topics(header_->entries, outer.filter(), rows.spare());
+      keep_shared_topics(header_->entries, outer.filter(), shared.spare);
     } else {
       candidate_count_ = header_->size;
     }
   }
 
-  HWY_INLINE void weigh(const OuterRow& outer, const TopicScales& scales) {
+  HWY_INLINE void weigh(const Shared& shared, const OuterRow& outer) {
+    const TopicScales& scales = shared.scales;
     sum_entries(sums_, candidates(), candidate_count_, outer.weights(), scales[own_].bound);
     prior_mass_ = static_cast<float>(outer.prior_mass(own_, scales));
     inner_mass_bound_ = header_->tokens * scales.largest_prior_weight();
   }
 
-  HWY_INLINE void scan_and_pick(float uniform) {
-    sums_.scan();
-    pick(uniform);
-  }
+  HWY_INLINE void scan() { sums_.scan(); }
   HWY_INLINE void pick(float uniform) {
     picked_ = sums_.find(uniform * (sums_.total() + prior_mass_ + inner_mass_bound_));
   }
 
   /// The topic picked, or topic K for a proposal that failed. `bits` place a pick among the small buckets.
-  HWY_INLINE Topic picked(Rows& rows, const OuterRow& outer, const TopicScales& scales, std::uint64_t bits) {
+  HWY_INLINE Topic picked(const Shared& shared, const OuterRow& outer, std::uint64_t bits) {
     if (HWY_LIKELY(picked_ != Sums::kNone)) return static_cast<Topic>(candidates()[picked_].topic);
     const double point =
         static_cast<double>(scramble(bits) >> 11U) * 0x1p-53 * (prior_mass_ + inner_mass_bound_);
-    if (point < prior_mass_) return outer.find_in_prior(point, own_, scales);
-    return find_in_inner_row(static_cast<float>(point - prior_mass_), rows, scales);
+    if (point < prior_mass_) return outer.find_in_prior(point, own_, shared.scales);
+    return find_in_inner_row(static_cast<float>(point - prior_mass_), shared.scales);
   }
   void forget_pick() { picked_ = Sums::kNone; }
 
@@ -97,13 +102,15 @@ class SparseProposal {
     Rows::for_each(*header_, visit);
   }
 
-  /// `keeps_copy` says that the rows are read only, and that the lane's next token has the same one. Returns
-  /// TopicScales::move's answer.
-  HWY_INLINE bool end(Topic topic, Rows& rows, bool read_only, bool keeps_copy, OuterRow& outer,
-                      TopicScales& scales) {
-    keeps_copy_ &= keeps_copy;
-    if (topic == own_) return false;
-    if (!read_only || keeps_copy) {
+  /// Where rows are read only, the lane changes a copy for as long as its tokens have the same one.
+  HWY_INLINE void next_has_same_row(bool same) {
+    needs_copy_ = same;
+    keeps_copy_ &= same;
+  }
+
+  /// To another topic than the token's own.
+  HWY_INLINE void move(Topic topic, Rows& rows, bool read_only, OuterRow& outer, const TopicScales& scales) {
+    if (!read_only || needs_copy_) {
       if (read_only && !std::exchange(keeps_copy_, true)) {
         copy_ =
             Rows::copy_of(*header_, reinterpret_cast<Entry*>(scratch_->inner_row.data()), rows.most_blocks());
@@ -116,7 +123,6 @@ class SparseProposal {
       rows.move(*header_, from, to);
     }
     outer.move(own_, topic, scales);
-    return scales.move(own_, topic);
   }
 
   static void make_moves(Rows& rows, std::span<const Move> moves) {
@@ -127,7 +133,7 @@ class SparseProposal {
     };
     for (std::size_t index = 0; index < moves.size(); ++index) {
       __builtin_prefetch(header_of(index + (3 * kAhead)));
-      prefetch_lines(header_of(index + kAhead)->entries, lines);
+      prefetch_row(*header_of(index + kAhead), lines);
       const Move move = moves[index];
       typename Rows::Header& header = rows.header(move.inner_row);
       const std::uint32_t slots = find_both(header, move);
@@ -143,6 +149,11 @@ class SparseProposal {
   using Sums = ColumnSums<Floats>;
   static constexpr std::uint32_t kWidth = Sums::kWidth;
   static constexpr bool kNarrow = std::is_same_v<Field, std::uint16_t>;
+
+  HWY_INLINE static void prefetch_row(const typename Rows::Header& row, std::size_t lines) {
+    prefetch_lines(row.entries, row.size * sizeof(Entry), lines);
+  }
+  static std::size_t typical_lines(const Rows& rows) { return rows.typical_blocks() * sizeof(Field) / 2; }
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   static constexpr bool kFilters = kNarrow;
@@ -233,7 +244,7 @@ class SparseProposal {
     });
   }
 
-  HWY_NOINLINE Topic find_in_inner_row(float point, Rows& rows, const TopicScales& scales) {
+  HWY_NOINLINE Topic find_in_inner_row(float point, const TopicScales& scales) {
     const Entry* entries = header_->entries;
     Sums sums;
     sums.use(scratch_->prior_running_sums.data());
@@ -241,7 +252,7 @@ class SparseProposal {
     sums.scan();
     inner_mass_bound_ = sums.total();  // Now exact, in case another proposal is needed.
     const std::uint32_t slot = sums.find(point);
-    return static_cast<Topic>((slot == Sums::kNone ? rows.spare() : entries[slot]).topic);
+    return static_cast<Topic>(slot == Sums::kNone ? scales.topics() : entries[slot].topic);
   }
 
   HWY_INLINE static std::uint32_t index_of(Topic topic, const Entry* entries, std::uint32_t size) {
@@ -279,6 +290,7 @@ class SparseProposal {
   Scratch* scratch_ = nullptr;
   typename Rows::Header* header_ = nullptr;
   typename Rows::Header copy_{};
+  bool needs_copy_ = false;
   bool keeps_copy_ = false;  ///< Whether the next token is sampled against copy_.
   const Entry* kept_ = nullptr;
   std::uint32_t candidate_count_ = 0;

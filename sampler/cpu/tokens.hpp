@@ -21,6 +21,9 @@ namespace lyre::cpu {
 /// How many tokens a thread works on at once.
 inline constexpr std::size_t kLanes = 8;
 
+/// Vector code reads this far past the last topic of an array.
+inline constexpr std::size_t kPadding = 32;
+
 /// The sampler reads this far past a batch's last inner row number, to prefetch.
 inline constexpr std::size_t kLookAhead = 4;
 
@@ -48,7 +51,7 @@ struct Move {
 
 /// The priors as the two kinds of row see them.
 struct RowPriors {
-  HugeVector<float> inner;  ///< By topic, padded with zeros to whole blocks.
+  HugeVector<float> inner;  ///< By topic, padded with zeros.
   HugeVector<float> outer;
   double beta_sum = 0;  ///< V beta.
 };

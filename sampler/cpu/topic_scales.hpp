@@ -36,7 +36,8 @@ class TopicScales {
     floors_.resize(topics);
     scales_.resize(topics + 1);
     scales_.back() = {.bound = 1, .excess = kNeverAccepted, .token_mass = 0};
-    prior_weights_.resize(topics + kBlock);
+    bounds_.resize(topics + kPadding);
+    prior_weights_.resize(topics + kPadding);
     sums_.by_group.resize((topics + kGroup - 1) / kGroup);
     float largest = 0;
     sums_.smoothing = 0;
@@ -74,7 +75,9 @@ class TopicScales {
   [[nodiscard]] const Scale& operator[](Topic topic) const { return scales_[topic]; }
   [[nodiscard]] std::int64_t total(Topic topic) const { return floors_[topic] + scales_[topic].excess; }
 
-  /// outer_prior_k * bound_k by topic, and zero from topic K to the end of its block.
+  /// By topic, and padded with zeros.
+  [[nodiscard]] const float* bounds() const { return bounds_.data(); }
+  /// outer_prior_k * bound_k, likewise.
   [[nodiscard]] const float* prior_weights() const { return prior_weights_.data(); }
   /// At least the largest of those.
   [[nodiscard]] float largest_prior_weight() const { return sums_.largest_prior_weight; }
@@ -90,26 +93,24 @@ class TopicScales {
   /// The half step keeps this finite, so that the topic that marks spare slots is never accepted.
   static float tolerance(float uniform) { return (1 - uniform) / (uniform + 0x1p-25F); }
 
-  /// Whether to accept a proposal for a token that is now in topic `own`.
-  [[nodiscard]] bool accepts(Topic proposed, Topic own, float tolerance) const {
-    const Scale& scale = scales_[proposed];
-    return static_cast<float>(scale.excess - (proposed == own ? 1 : 0)) * scale.bound <= tolerance;
-  }
+  /// The topic totals, as each draw changes them.
+  struct Totals {
+    /// Takes a token out, and says whether the topic's bound may need renewing before the next proposals.
+    [[nodiscard]] bool take(Topic topic) const { return --scales[topic].excess < kLanesInFlight; }
+    [[nodiscard]] bool accepts(Topic topic, float tolerance) const {
+      return static_cast<float>(scales[topic].excess) * scales[topic].bound <= tolerance;
+    }
+    void put(Topic topic) const { ++scales[topic].excess; }
 
-  /// Moves a token, and says whether either bound should be renewed before the next proposals.
-  bool move(Topic from, Topic to) {
-    --scales_[from].excess;
-    ++scales_[to].excess;
-    return too_tight(from) || too_loose(to);
-  }
+    Scale* scales;
+  };
+  Totals totals() { return {scales_.data()}; }
 
-  /// Whether one token from each lane could take n_k under its floor.
-  [[nodiscard]] bool too_tight(Topic topic) const {
-    return scales_[topic].excess < kLanesInFlight && floors_[topic] > 0;
-  }
-  [[nodiscard]] bool too_loose(Topic topic) const {
-    return static_cast<float>(scales_[topic].excess - (4 * kLanesInFlight)) * scales_[topic].bound >
-           2 * kSlack;
+  /// Whether one token from each lane could take n_k under its floor, or too many proposals fail.
+  [[nodiscard]] bool needs_renewing(Topic topic) const {
+    const Scale& scale = scales_[topic];
+    if (scale.excess < kLanesInFlight) return floors_[topic] > 0;
+    return static_cast<float>(scale.excess - (4 * kLanesInFlight)) * scale.bound > 2 * kSlack;
   }
 
   /// Sets a topic's floor a little under its total.
@@ -137,6 +138,7 @@ class TopicScales {
     scales_[topic] = {.bound = bound,
                       .excess = static_cast<std::int32_t>(excess),
                       .token_mass = priors_->inner[topic] * bound};
+    bounds_[topic] = bound;
     prior_weights_[topic] = priors_->outer[topic] * bound;
   }
 
@@ -148,6 +150,7 @@ class TopicScales {
   const RowPriors* priors_ = nullptr;
   TopicTotals floors_;
   HugeVector<Scale> scales_;
+  HugeVector<float> bounds_;
   HugeVector<float> prior_weights_;
   Sums sums_;
   Sums sums_at_reset_;

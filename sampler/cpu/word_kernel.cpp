@@ -41,17 +41,16 @@ class WordKernel final : public Kernel {
 
   void begin_sweep(const Sweep& sweep) override {
     sampler_.begin_sweep(sweep);
-    // A draw depends on the order of a sparse row's entries, so they start each sweep in one fixed order.
-    std::visit([&](auto& rows) { rows.tidy(threads_); }, documents_);
+    tidy_inner_rows(documents_, size_, sampler_.options(), document_cuts());
   }
 
   void sample(std::size_t batch, CountRows& rows, TopicTotals& totals) override {
-    sampler_.sample(batch, documents_, rows, totals, nullptr);
+    sampler_.sample(batch, *documents_, rows, totals, nullptr);
   }
 
   std::optional<std::uint64_t> sample_part(std::size_t batch, CountRows& rows, TopicTotals& totals,
                                            const std::function<bool()>& time_is_up) override {
-    return sampler_.sample(batch, documents_, rows, totals, &time_is_up);
+    return sampler_.sample(batch, *documents_, rows, totals, &time_is_up);
   }
 
   /// Sorting again saves storing where each token went.
@@ -76,7 +75,7 @@ class WordKernel final : public Kernel {
                          for (std::size_t row = first; row < last; ++row)
                            rows.for_each(static_cast<std::uint32_t>(row), add);
                        },
-                       documents_);
+                       *documents_);
                  });
     return histogram;
   }
@@ -118,11 +117,11 @@ class WordKernel final : public Kernel {
   }
 
   void count_documents(std::span<const Topic> start) {
-    InnerSize size{.topics = topics_, .tokens = shard_.tokens(), .entries = shard_.tokens() / kTokensInCell};
+    size_ = {.topics = topics_, .tokens = shard_.tokens(), .entries = shard_.tokens() / kTokensInCell};
     for (std::size_t document = 0; document < shard_.documents(); ++document) {
-      size.longest = std::max<std::uint64_t>(size.longest, shard_.length(document));
+      size_.longest = std::max<std::uint64_t>(size_.longest, shard_.length(document));
     }
-    fill_inner_rows(documents_, size, sampler_.options(), document_cuts(),
+    fill_inner_rows(*documents_, size_, sampler_.options(), document_cuts(),
                     [&](std::size_t first, std::size_t last, CountRows& part) {
                       TopicTally tally(topics_);
                       for (std::size_t document = first; document < last; ++document) {
@@ -138,7 +137,8 @@ class WordKernel final : public Kernel {
   BatchSampler sampler_;
   std::vector<std::vector<std::size_t>> rounds_;  ///< The batches of each.
   std::vector<std::vector<WordId>> words_;        ///< Of each batch's runs.
-  InnerRows documents_;
+  InnerSize size_;
+  std::unique_ptr<InnerRows> documents_ = std::make_unique<InnerRows>();
 };
 
 }  // namespace

@@ -75,6 +75,31 @@ TEST_CASE("counts equal a recount, and a kernel made from the assignments goes o
   }
 }
 
+TEST_CASE("rows change form as they thin out or fill up, and a resumed chain goes on alike") {
+  constexpr std::uint32_t kTopics = 300;
+  Random random(6, Purpose::kGenerate);
+  const Shard shard = random_shard(random, 12, 20, 1200);
+  Assignments start(shard.tokens());
+  for (Topic& topic : start) topic = static_cast<Topic>(random.below(kTopics));
+  const CpuOptions options{.threads = GENERATE(1, 2)};
+  Chain chain(work_of(shard, kTopics, 20), start, options);
+  std::vector<bool> full;
+  for (std::uint64_t iteration = 1; iteration <= 24; ++iteration) {
+    std::uint64_t entries = 0;
+    const CountHistogram histogram = chain.kernel->document_histogram();
+    for (Topic topic = 0; topic < kTopics; ++topic)
+      histogram.for_each(topic, [&](Count /*count*/, std::uint64_t cells) { entries += cells; });
+    full.push_back(3 * entries >= kTopics * shard.documents());
+
+    Chain resumed(chain.work, chain.kernel->assignments(), options);
+    for (Chain* each : {&chain, &resumed})
+      each->sweep(symmetric_sweep(kTopics, iteration, iteration <= 20 ? 1e-4 : 100));
+    REQUIRE(resumed.kernel->assignments() == chain.kernel->assignments());
+  }
+  require_recount_matches(chain);
+  CHECK((full.front() && !full[20] && full.back()));
+}
+
 TEST_CASE("a sweep reaches every token") {
   Random random(1, Purpose::kGenerate);
   const Shard shard = random_shard(random, 40, 30, 50);

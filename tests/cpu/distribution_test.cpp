@@ -70,8 +70,8 @@ TEST_CASE("on frozen counts, draws follow the dense formula") {
   const Order order = GENERATE(Order::kWord, Order::kDocument);
   const RowLayout layout = GENERATE(RowLayout::kSparse, RowLayout::kDense);
   // Small totals make most proposals fail, and huge ones pass 32 bits.
-  const auto [topics, length, others] = GENERATE(
-      table<std::uint32_t, std::size_t, std::int64_t>({{3, 4, 30}, {37, 60, 3}, {150, 200, 10'000'000'000}}));
+  const auto [topics, length, others] = GENERATE(table<std::uint32_t, std::size_t, std::int64_t>(
+      {{3, 4, 30}, {29, 40, 300}, {37, 60, 3}, {150, 200, 10'000'000'000}}));
   for_each_instruction_set(
       [&, topics = topics, length = length, others = others](const char* name) {
         CAPTURE(name, order, layout, topics);

@@ -64,7 +64,7 @@ struct Chain {
 };
 
 /// Pearson's statistic in standard deviations above its mean, by Wilson and Hilferty's approximation.
-/// ChunkResults expected under 10 times are pooled.
+/// Cells expected under 10 times are pooled.
 inline double chi_square_sigmas(const std::vector<double>& observed, const std::vector<double>& weights) {
   const double scale = std::accumulate(observed.begin(), observed.end(), 0.0) /
                        std::accumulate(weights.begin(), weights.end(), 0.0);

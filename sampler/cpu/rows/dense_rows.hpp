@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
+#include <vector>
 
 #include "core/count_rows.hpp"
 #include "cpu/huge_vector.hpp"
@@ -15,11 +17,13 @@ class DenseRows {
  public:
   using Cell = std::uint16_t;
 
-  /// Measured: dense rows win up to a few hundred topics, and short rows move that point down.
-  static bool pay(std::uint32_t topics, double rows, double tokens) {
+  /// Measured: dense rows win up to a few hundred topics, and short rows move that point down. Beyond it,
+  /// they win while rows hold a third of the topics.
+  static bool pay(std::uint32_t topics, double rows, double tokens, double entries) {
     constexpr std::uint32_t kAlwaysDense = 128;
     constexpr std::uint32_t kMostDense = 256;
-    return topics <= kAlwaysDense || (topics <= kMostDense && tokens >= topics * rows / 4);
+    return topics <= kAlwaysDense || (topics <= kMostDense && tokens >= topics * rows / 4) ||
+           entries >= topics * rows / 3;
   }
 
   /// Each row must then be filled.
@@ -39,13 +43,22 @@ class DenseRows {
     }
   }
 
-  /// A dense row has only one order.
-  void tidy(int /*threads*/) {}
+  /// Returns the entries, since a dense row has only one order.
+  [[nodiscard]] std::size_t tidy(int threads) const {
+    const std::vector<std::size_t> cuts =
+        cut_evenly(cells_.size(), threads, [](std::size_t cell) { return cell / kBlock; });
+    std::atomic<std::size_t> zeros = 0;
+    parallel_for(threads, cuts.size() - 1, [&](std::size_t range, int /*thread*/) {
+      zeros += std::count(cells_.data() + cuts[range], cells_.data() + cuts[range + 1], Cell{0});
+    });
+    return cells_.size() - zeros;
+  }
 
   [[nodiscard]] std::size_t rows() const { return cells_.size() / stride_; }
   [[nodiscard]] std::size_t stride() const { return stride_; }
   [[nodiscard]] Cell* cells(std::uint32_t row) { return cells_.data() + (row * stride_); }
 
+  /// By rising topic.
   template <typename Visit>
   void for_each(std::uint32_t row, Visit visit) const {
     for (std::uint32_t topic = 0; topic < topics_; ++topic) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "core/parallel.hpp"
 
@@ -14,16 +15,23 @@ void take_form(InnerRows& rows) {
   if (!std::holds_alternative<Form>(rows)) rows.emplace<Form>();
 }
 
+bool is_wide(InnerSize size) { return size.longest > std::numeric_limits<std::uint16_t>::max(); }
+
+bool suits_dense(InnerSize size, RowLayout layout, std::size_t rows) {
+  if (is_wide(size) || layout == RowLayout::kSparse) return false;
+  return layout == RowLayout::kDense ||
+         DenseRows::pay(size.topics, static_cast<double>(rows), static_cast<double>(size.tokens),
+                        static_cast<double>(size.entries));
+}
+
 }  // namespace
 
 void fill_inner_rows(InnerRows& rows, InnerSize size, const CpuOptions& options,
                      std::span<const std::size_t> cuts,
                      const std::function<void(std::size_t, std::size_t, CountRows&)>& write) {
-  const bool dense_pays =
-      DenseRows::pay(size.topics, static_cast<double>(cuts.back()), static_cast<double>(size.tokens));
-  if (size.longest > std::numeric_limits<std::uint16_t>::max()) {
+  if (is_wide(size)) {
     take_form<SparseRows<std::uint32_t>>(rows);
-  } else if (options.layout == RowLayout::kDense || (options.layout == RowLayout::kAuto && dense_pays)) {
+  } else if (suits_dense(size, options.layout, cuts.back())) {
     take_form<DenseRows>(rows);
   } else {
     take_form<SparseRows<std::uint16_t>>(rows);
@@ -42,6 +50,23 @@ void fill_inner_rows(InnerRows& rows, InnerSize size, const CpuOptions& options,
         });
       },
       rows);
+}
+
+void tidy_inner_rows(std::unique_ptr<InnerRows>& rows, InnerSize size, const CpuOptions& options,
+                     std::span<const std::size_t> cuts) {
+  size.entries = 0;
+  if (suits_dense(size, options.layout, cuts.back())) return;
+  size.entries = std::visit([&](auto& form) { return form.tidy(options.threads); }, *rows);
+  if (suits_dense(size, options.layout, cuts.back()) == std::holds_alternative<DenseRows>(*rows)) return;
+
+  const std::unique_ptr<InnerRows> old = std::exchange(rows, std::make_unique<InnerRows>());
+  fill_inner_rows(*rows, size, options, cuts, [&](std::size_t first, std::size_t last, CountRows& part) {
+    const auto push = [&](Topic topic, Count count) { part.push(topic, count); };
+    for (auto row = static_cast<std::uint32_t>(first); row < last; ++row) {
+      std::visit([&](const auto& form) { form.for_each(row, push); }, *old);
+      part.end_row();
+    }
+  });
 }
 
 void append_document(const Shard& shard, std::size_t document, std::span<const Topic> assignments,

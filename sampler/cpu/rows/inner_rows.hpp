@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <variant>
 
@@ -27,6 +28,11 @@ struct InnerSize {
 void fill_inner_rows(InnerRows& rows, InnerSize size, const CpuOptions& options,
                      std::span<const std::size_t> cuts,
                      const std::function<void(std::size_t first, std::size_t last, CountRows& part)>& write);
+
+/// A draw depends on the rows' form and on the order of their entries. This makes both follow from the counts
+/// alone, so that a resumed chain goes on alike.
+void tidy_inner_rows(std::unique_ptr<InnerRows>& rows, InnerSize size, const CpuOptions& options,
+                     std::span<const std::size_t> cuts);
 
 /// Adds a document's topic counts as a row.
 void append_document(const Shard& shard, std::size_t document, std::span<const Topic> assignments,

@@ -10,11 +10,11 @@ namespace lyre::cpu {
 void OuterRow::open(const CountRows& rows, std::size_t row, const TopicScales& scales) {
   if (counts_.empty()) {
     weights_.resize(scales.topics() + kBlock);
-    counts_.resize(scales.topics());
+    counts_.resize(scales.topics() + kPadding);
     present_.resize(scales.smoothing_by_group().size());
     mass_by_group_.resize(present_.size());
   }
-  // As insert(), with everything in registers: in a large job this takes as long as the draws do.
+  // Everything is in registers: in a large job this takes as long as the draws do.
   Count* const counts = counts_.data();
   float* const weights = weights_.data();
   std::uint64_t* const present = present_.data();

@@ -29,25 +29,36 @@ class OuterRow {
   [[nodiscard]] Count count(Topic topic) const { return counts_[topic]; }
   [[nodiscard]] const Filter& filter() const { return filter_; }
 
-  /// Changes a count and its weight, which is all that dense sampling reads. It must mark() new topics.
-  void add(Topic topic, Count change, const TopicScales& scales) {
-    counts_[topic] += change;
-    weights_[topic] = static_cast<float>(counts_[topic]) * scales[topic].bound;
-  }
+  /// Dense sampling reads and changes only the counts, which are padded with zeros. It must mark() new
+  /// topics.
+  [[nodiscard]] Count* counts() { return counts_.data(); }
   void mark(Topic topic) { present_[topic / kGroup] |= bit(topic); }
 
-  /// Moves a token, and keeps the filter and the masses true as well.
+  /// Moves a token, and keeps the weights, the filter and the masses true.
   void move(Topic from, Topic to, const TopicScales& scales) {
-    insert(to, 1, scales);
-    add(from, -1, scales);
-    add_mass(from, -scales[from].token_mass);
-    if (counts_[from] == 0) forget(from);
+    const TopicScales::Scale& lost = scales[from];
+    const TopicScales::Scale& gained = scales[to];
+    weights_[to] = static_cast<float>(++counts_[to]) * gained.bound;
+    const Count left = --counts_[from];
+    weights_[from] = static_cast<float>(left) * lost.bound;
+    mass_by_group_[to / kGroup] += gained.token_mass;
+    mass_by_group_[from / kGroup] -= lost.token_mass;
+    mass_ += gained.token_mass - lost.token_mass;
+    mark(to);
+    filter_[to / kGroup % filter_.size()] |= bit(to);
+    if (present_.size() <= filter_.size()) {
+      filter_[from / kGroup] = present_[from / kGroup] ^= std::uint64_t{left == 0} << (from % kGroup);
+    } else if (left == 0) {
+      forget(from);
+    }
   }
 
   /// Follows TopicScales::renew.
   void rescale(Topic topic, double old_token_mass, const TopicScales& scales) {
-    add_mass(topic, counts_[topic] * (scales[topic].token_mass - old_token_mass));
-    add(topic, 0, scales);
+    const double gain = counts_[topic] * (scales[topic].token_mass - old_token_mass);
+    mass_by_group_[topic / kGroup] += gain;
+    mass_ += gain;
+    weights_[topic] = static_cast<float>(counts_[topic]) * scales[topic].bound;
   }
 
   /// The sum of inner_prior_k * (outer_k + outer_prior_k) * bound_k, without one token of topic `own`.
@@ -63,12 +74,6 @@ class OuterRow {
 
   static std::uint64_t bit(Topic topic) { return std::uint64_t{1} << (topic % kGroup); }
 
-  void insert(Topic topic, Count count, const TopicScales& scales) {
-    add(topic, count, scales);
-    add_mass(topic, count * scales[topic].token_mass);
-    mark(topic);
-    filter_[topic / kGroup % filter_.size()] |= bit(topic);
-  }
   void forget(Topic topic) {
     present_[topic / kGroup] &= ~bit(topic);
     const std::size_t word = topic / kGroup % filter_.size();
@@ -76,14 +81,10 @@ class OuterRow {
     for (std::size_t group = word; group < present_.size(); group += filter_.size()) bits |= present_[group];
     filter_[word] = bits;
   }
-  void add_mass(Topic topic, double mass) {
-    mass_by_group_[topic / kGroup] += mass;
-    mass_ += mass;
-  }
 
   alignas(64) Filter filter_{};
   HugeVector<float> weights_;
-  std::vector<Count> counts_;
+  HugeVector<Count> counts_;
   std::vector<std::uint64_t> present_;  ///< A bit for each topic with a count.
   // Sums of count * token_mass. The terms have a float's digits, so in a double they cancel without drift.
   std::vector<double> mass_by_group_;

@@ -46,7 +46,7 @@ class SparseRows {
     spare_ = {.topic = static_cast<Field>(topics), .count = 0};
     headers_.resize(rows);
     entries_ = 0;
-    start_arena(blocks_for(expected_entries) + rows);
+    start_arena(blocks_for(2 * expected_entries) + rows);
   }
 
   /// Sets the rows from `first` on, each in the order of its topics.
@@ -77,7 +77,8 @@ class SparseRows {
   }
 
   /// Puts each row in the order of its topics, and closes the gaps between rows when they have grown large.
-  void tidy(int threads) {
+  /// Returns the entries.
+  std::size_t tidy(int threads) {
     const std::vector<std::size_t> cuts =
         cut_evenly(rows(), threads, [](std::size_t row) { return row * kBlock; });
     std::vector<std::size_t> blocks(cuts.size() - 1);
@@ -98,7 +99,7 @@ class SparseRows {
       entries_ += entries;
     });
     const std::size_t needed = std::reduce(blocks.begin(), blocks.end());
-    if (blocks_taken_ <= needed * 5 / 4) return;
+    if (blocks_taken_ <= needed * 5 / 4) return entries_;
 
     const std::vector<HugeArray<Entry>> old = std::exchange(slabs_, {});
     start_arena(2 * needed);
@@ -109,6 +110,7 @@ class SparseRows {
         room += std::size_t{header.capacity_blocks} * kBlock;
       }
     });
+    return entries_;
   }
 
   [[nodiscard]] std::size_t rows() const { return headers_.size(); }
@@ -154,10 +156,16 @@ class SparseRows {
   void move(Header& header, std::uint32_t from, std::uint32_t to) const {
     Entry* const row = header.entries;
     ++row[to].count;
-    if (--row[from].count == 0) {
-      row[from] = row[--header.size];
-      row[header.size] = spare_;
-    }
+    // A branch would often be mispredicted, so a slot that is not emptied is copied over itself.
+    const std::uint32_t emptied = 0U - static_cast<std::uint32_t>(--row[from].count == 0);
+    header.size += emptied;
+    Entry& source = row[from + ((header.size - from) & emptied)];
+    const Field topic = source.topic;
+    const Field count = source.count;
+    row[from].topic = topic;
+    row[from].count = count;
+    source.topic = static_cast<Field>((topic & ~emptied) | (spare_.topic & emptied));
+    source.count = static_cast<Field>(count & ~emptied);
   }
 
  private:

@@ -25,7 +25,7 @@ void grow(Vector& vector, std::size_t size) {
 ThreadedSampler::ThreadedSampler(int threads, std::uint32_t topics)
     : threads_(threads),
       topics_(topics),
-      stripes_(std::min(std::bit_ceil(std::size_t{2} * threads), kMostStripes)),
+      stripes_(std::min(std::bit_ceil(std::size_t{4} * threads), kMostStripes)),
       rewriter_(threads) {
   workers_.reserve(threads);
   for (int thread = 0; thread < threads; ++thread) workers_.emplace_back(topics);
