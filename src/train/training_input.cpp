@@ -12,7 +12,6 @@
 #include "core/held_out.hpp"
 #include "corpus/text/word_lists.hpp"
 #include "inference/model.hpp"
-#include "store/run_folder.hpp"
 #include "train/shares.hpp"
 
 namespace lyre {
@@ -42,15 +41,6 @@ RunIdentity corpus_identity(Communicator& world, const Corpus& corpus) {
                              corpus.vocabulary.size(), corpus.tokens, corpus.fingerprint)});
   identity.push_back({"corpus ids", fmt::format("hash {:016x}", hash_document_ids(world, corpus))});
   return identity;
-}
-
-void refuse_to_continue_in_place(const Config& config) {
-  std::error_code ignored;
-  const std::filesystem::path& earlier = config.guidance.continue_from;
-  if (std::filesystem::equivalent(earlier, config.output, ignored) ||
-      std::filesystem::equivalent(earlier, RunFolder(config.output).model(), ignored)) {
-    throw InputError("model.continue_from is this run's own output; give the new run another one");
-  }
 }
 
 }  // namespace
@@ -97,7 +87,6 @@ void TrainingInput::load_to_continue(Communicator& world, const Config& config, 
   world.agree([&] {
     if (config.guidance.has_seed_words())
       throw InputError("give model.seed_words or model.continue_from, not both");
-    refuse_to_continue_in_place(config);
     model = std::make_shared<const ModelFile>(open_model(config.guidance.continue_from));
     preparation = preparation_from_json(model->summary().preparation);
     earlier_priors_ = model->summary().priors;

@@ -173,7 +173,7 @@ def test_a_continued_model_keeps_its_topics_and_gains_words(lyre, schedule, rank
         lyre("train", *new, "output=broken")
         assert results(lyre.folder / "broken") == results(lyre.folder / "new")
         assert "set model.topics=4" in lyre("train", *new, "model.topics=5", "output=other", status=2).stderr
-        assert "own output" in lyre("train", *new, "output=old", "--overwrite", status=2).stderr
+        assert "is an input" in lyre("train", *new, "output=old", "--overwrite", status=2).stderr
 
 
 def test_a_sweep_finds_the_planted_number_of_topics(lyre):
