@@ -102,6 +102,7 @@ OutputGuard& OutputGuard::uses_run(const fs::path& run) {
   if (!is_folder && !folder.holds_run()) return *this;
   for (const fs::path& file : folder.files()) spared_.push_back({file, kIsOfRun});
   spared_.push_back({folder.topic_names(), kIsOfRun});
+  spared_.push_back({folder.path() / ".." / kSweepTable, "belongs to the run's sweep"});
   try {
     spare(load_config(folder.config(), {}), kIsRunsInput);
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): a command that needs the config says so.
@@ -112,7 +113,10 @@ OutputGuard& OutputGuard::uses_run(const fs::path& run) {
 void OutputGuard::refuse_spared(const std::vector<fs::path>& outputs) const {
   std::map<FileIdentity, fs::path> replaced;
   for (const fs::path& output : outputs) {
-    if (const auto identity = file_identity(fs::absolute(output))) replaced.emplace(*identity, output);
+    // As the writer resolves it, which takes missing/../posts.csv for posts.csv.
+    for (const fs::path& name : link_chain(output)) {
+      if (const auto identity = file_identity(name)) replaced.emplace(*identity, output);
+    }
   }
   if (replaced.empty()) return;  // So a new output costs no walk through a large folder.
   for (const auto& [path, role] : spared_) {
@@ -147,7 +151,7 @@ void OutputGuard::check_run(const fs::path& folder) const {
   std::error_code failure;
   for (fs::recursive_directory_iterator entry(run.checkpoints().path(), failure), end;
        !failure && entry != end; entry.increment(failure)) {
-    if (entry.depth() > 0) outputs.push_back(entry->path());
+    outputs.push_back(entry->path());
   }
   refuse_spared(outputs);
 }

@@ -5,6 +5,8 @@ import shutil
 import signal
 import subprocess
 import time
+from itertools import product
+from pathlib import Path
 
 import pytest
 from conftest import Lyre
@@ -29,6 +31,7 @@ FILES = {
     "study/topics.tsv": TABLE.replace(",", "\t"),
     "study/sweep.tsv": TABLE.replace(",", "\t"),
     "own/config.yaml": "corpus: {path: ../posts.csv}\noutput: .\n",
+    "sweep.tsv": "topics\n",
     "results.tsv": "earlier\n",
 }
 
@@ -61,7 +64,9 @@ SLIPS = {
     "infer run docword.a.txt --output vocab.a.txt": "input of this command",
     "infer run/model.lyre new/a.csv --output posts.csv": "input of the run",
     "report run --output corpus-link": "input of the run",
+    "report run --output missing/../posts.csv": "input of the run",
     "report run --output stop.txt": "input of the run",
+    "report run --output sweep.tsv": "belongs to the run's sweep",
     "export run --format npz --output held.csv": "input of the run",
     "export run --format npz --output model-link": "belongs to the run",
     "export run --format npz --output other/topic-names.tsv": "belongs to the run",
@@ -110,6 +115,18 @@ def test_earlier_results_are_replaced_whole_or_not_at_all(lyre, project):
         lyre(*KEYS, "run/keys.txt")
 
 
+def test_of_two_commands_that_write_one_name_the_later_wins_whole(lyre, project):
+    command = lyre.command("infer", "run", "-", "corpus.format=csv", "--output", "latest.tsv")
+    with subprocess.Popen(command, cwd=project, stdin=subprocess.PIPE, text=True) as slow:
+        # More than a pipe holds, so it is at work by the end of this.
+        slow.stdin.write(TABLE + "c,food,bakers knead dough\n" * 100_000)
+        slow.stdin.flush()
+        lyre("infer", "run", "new/a.csv", "--output", "results.tsv")
+        assert (project / "results.tsv").read_text().count("\n") == 21
+    assert slow.returncode == 0
+    assert (project / "results.tsv").read_text().count("\n") == 100_021
+
+
 def test_standard_output_is_not_truncated(lyre, project):
     keys = lyre(*KEYS, "/dev/stdout").stdout
     script = '{ echo first; "$@" /dev/stdout; echo last; } >all.txt; "$@" /dev/fd/3 3>>all.txt'
@@ -146,14 +163,19 @@ def test_a_run_inside_its_corpus_goes_on(lyre, project, corpus, output, ranks):
     assert record(project / output)["documents"] == 2
 
 
-@pytest.mark.parametrize("nohup", [False, True])
-@pytest.mark.parametrize("mishap", ["hang-up", "broken pipe"])
-def test_a_lost_terminal_leaves_a_checkpoint_or_is_outlived(lyre, project, mishap, nohup):
-    command = lyre.command(*TRAIN, "train.iterations=100000000", "corpus.path=posts.csv", "output=long")
+@pytest.mark.parametrize(
+    ("mishap", "nohup", "ranks"),
+    [*product(["hang-up", "broken pipe"], [False, True], [1]), ("hang-up", False, 3)],
+)
+def test_a_lost_terminal_leaves_a_checkpoint_or_is_outlived(lyre, project, mishap, nohup, ranks):
+    command = lyre.command(
+        *TRAIN, "train.iterations=100000000", "corpus.path=posts.csv", "output=long", ranks=ranks
+    )
     trace, deadline = project / "long/trace.csv", time.monotonic() + 120
     with subprocess.Popen(
         command,
         cwd=project,
+        env=lyre.environment,
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN if nohup else signal.SIG_DFL),
     ) as job:
@@ -169,7 +191,8 @@ def test_a_lost_terminal_leaves_a_checkpoint_or_is_outlived(lyre, project, misha
                 job.stderr.close()
             else:
                 await_iterations()
-                os.kill(job.pid, signal.SIGHUP)
+                children = Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()
+                os.kill(int(children[-1]) if ranks > 1 else job.pid, signal.SIGHUP)
             if nohup:
                 await_iterations()
                 job.terminate()

@@ -46,7 +46,7 @@ TEST_CASE("a language is detected, named and used") {
     CHECK(texts_of(corpus) == Texts{words});
     CHECK_HAS(notes_of(corpus), "Language: " + language + " (");
   }
-  CHECK(prepared("The men die in the war") == "men die war");
+  CHECK(prepared("The men die in a van") == "men die van");
   CHECK(prepared("die Boote", {.path = {}, .language = "de_AT"}) == "boote");
   CHECK(prepared("IRMAK ırmak İnek", {.path = {}, .language = "tr"}) == "ırmak ırmak inek");
   CHECK_HAS(notes_of(load_lines({"գետ"}, {.path = {}, .language = "hy"})), "no stop list for Armenian");

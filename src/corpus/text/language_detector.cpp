@@ -6,8 +6,7 @@
 namespace lyre::corpus {
 namespace {
 
-// A distinct function word is a point, or two outside ASCII, where chance seldom makes one. Such words are a
-// fifth to a half of running text.
+// Distinct function words earn points. Their tokens are a fifth to a half of running text.
 constexpr std::uint64_t kPointsToBeSure = 4;
 constexpr std::uint64_t kWordsPerTokenToBeSure = 12;
 constexpr std::uint64_t kPointsToVote = 2;
@@ -60,7 +59,7 @@ LanguageSet LanguageDetector::score(const StopWords& table, LanguageSet explaine
     shown |= shows;
     // English turns up everywhere, so its words do not make another language certain.
     const LanguageSet earns = (shows & english_) != 0 ? english_ : shows;
-    const std::uint64_t points = table.is_ascii(entry) ? 1 : 2;
+    const std::uint64_t points = table.points(entry);
     for_each_language(shows, [&](int language) {
       scores_[language].tokens += counts_[entry];
       scores_[language].points += points * ((earns >> language) & 1U);

@@ -7,6 +7,16 @@
 #include "corpus/text/unicode.hpp"
 
 namespace lyre::corpus {
+namespace {
+
+constexpr std::string_view kEnglishHomographs =
+    "air bare bat bet bin bus cap car care co com come comment die dies dig don door end era falls fare fast "
+    "go "
+    "hat lake man men mere met mind mint need net non pie plus pole post pot pre pro pure raw sale save sea "
+    "seal "
+    "see self sense sit size solo son soy state sum super tale teen ten tie ton van visas wake want war word";
+
+}  // namespace
 
 std::string stop_spelling(std::string_view word, int version) {
   return version == 1 ? normalized(word, true) : normalized_word(word, true);
@@ -38,12 +48,14 @@ StopWords::StopWords(const Preparation& preparation) : version_(preparation.vers
     listings_[words[0]].begins_phrase = true;
     phrases_.emplace(words[0], words);
   }
+  for (std::string_view rest = kEnglishHomographs; !rest.empty();)
+    listings_[find(take_field(rest))].points = 0;
   listings_[0] = {};  // A list may have held something invisible, which is now empty.
 }
 
 StopWords::Entry StopWords::add(std::string_view spelling) {
   const Entry entry = spellings_.add(spelling);
-  if (entry == listings_.size()) listings_.push_back({.is_ascii = corpus::is_ascii(spelling)});
+  if (entry == listings_.size()) listings_.emplace_back().points = is_ascii(spelling) ? 1 : 2;
   return entry;
 }
 

@@ -41,7 +41,9 @@ class StopWords {
 
   /// The languages that it is evidence for.
   [[nodiscard]] LanguageSet shows(Entry entry) const { return listings_[entry].shows; }
-  [[nodiscard]] bool is_ascii(Entry entry) const { return listings_[entry].is_ascii; }
+  /// How strong that evidence is: 1, or 2 outside ASCII, where chance seldom makes a word. 0 for what is also
+  /// a common word of English, such as "die" or "care".
+  [[nodiscard]] unsigned points(Entry entry) const { return listings_[entry].points; }
 
   /// How many of these words the longest stop phrase at their start covers, or 0.
   [[nodiscard]] std::size_t phrase_length(std::span<const Entry> words) const;
@@ -52,7 +54,7 @@ class StopWords {
   struct Listing {
     LanguageSet stops_in = 0;
     LanguageSet shows = 0;
-    bool is_ascii = true;
+    std::uint8_t points = 0;
     bool begins_phrase = false;
   };
 
