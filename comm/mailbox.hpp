@@ -64,7 +64,7 @@ class Mailbox {
 
  private:
   /// Within what Open MPI sends through shared memory without asking the receiver first.
-  static constexpr std::size_t kEnvelopeBytes = 4000;
+  static constexpr std::size_t kEnvelopeBytes = Transport::kHeaderBytes + Transport::kMostEnclosedBytes;
 
   struct Arrival {
     int sender;

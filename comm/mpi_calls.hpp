@@ -40,6 +40,9 @@ struct MpiCalls {
   void (*detach)(Handle request);
   /// Ends and frees a receive.
   void (*cancel)(Handle request);
+
+  /// Whether the library, once started, says that it can send from a GPU's memory and receive into it.
+  bool (*is_cuda_aware)();
 };
 
 /// The plug-in's one symbol. Its number rises whenever MpiCalls changes.

@@ -106,6 +106,7 @@ class Transport::Engine {
   std::map<std::thread::id, std::chrono::duration<double>> waited;
   std::uint64_t bytes_sent = 0;
   bool abandoned = false;
+  std::function<void()> select_card;
 
  private:
   /// A thread that waits polls for all, and the poller sleeps meanwhile.
@@ -132,6 +133,7 @@ class Transport::Engine {
         continue;
       }
       try {
+        if (select_card) select_card();
         while (poll()) {
         }
       } catch (...) {
@@ -225,6 +227,16 @@ Transport::Ticket Transport::send(std::span<const std::byte> bytes, std::shared_
   const std::lock_guard lock(engine_->mutex);
   engine_->bytes_sent += kHeaderBytes + bytes.size();
   return engine_->mailbox.send(bytes, std::move(owner), to, tag);
+}
+
+bool Transport::is_cuda_aware() const {
+  const std::lock_guard lock(engine_->mutex);
+  return engine_->mpi.is_cuda_aware();
+}
+
+void Transport::set_card_selector(std::function<void()> select) {
+  const std::lock_guard lock(engine_->mutex);
+  engine_->select_card = std::move(select);
 }
 
 Transport::Ticket Transport::receive(Storage storage, int from, int tag) {

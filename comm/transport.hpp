@@ -20,6 +20,8 @@ struct Launch;
 class Transport {
  public:
   static constexpr std::size_t kHeaderBytes = sizeof(std::uint64_t);
+  /// Shorter messages are copied on the host: see mailbox.hpp.
+  static constexpr std::size_t kMostEnclosedBytes = 3992;
   static constexpr int kAnyRank = -1;
 
   struct Message;
@@ -64,6 +66,11 @@ class Transport {
         },
         from, tag);
   }
+  /// Whether a message of more than kMostEnclosedBytes may be sent from a GPU's memory, and received into it.
+  [[nodiscard]] bool is_cuda_aware() const;
+  /// MPI reaches a card from whichever thread polls, so the transport's own thread calls `select` first.
+  void set_card_selector(std::function<void()> select);
+
   /// Of a receive that is done; kAnyRank if it was withdrawn.
   [[nodiscard]] static int sender(const Ticket& ticket);
   /// Ends a receive that no message has matched, and frees any thread that waits for it. Returns false if it

@@ -15,6 +15,10 @@
 
 namespace lyre {
 
+class RotatingTable;
+class SharedTable;
+struct Sharing;
+
 /// What steers one iteration.
 struct Sweep {
   std::uint64_t seed = 0;
@@ -37,6 +41,7 @@ class ResidentTable {
   virtual void sweep() = 0;
   [[nodiscard]] virtual TopicTotals totals() const = 0;
   [[nodiscard]] virtual std::uint64_t nonzeros() const = 0;
+  /// Of all topics as one.
   [[nodiscard]] virtual CountHistogram word_histogram() const = 0;
   [[nodiscard]] virtual CountRows rows(std::size_t batch) const = 0;
 };
@@ -85,6 +90,10 @@ class Kernel {
   /// Counts the table from the shard, which must be the whole corpus in one round, and keeps it. From then
   /// on sample() is not called. Null where a kernel gains nothing by it. The kernel outlives the table.
   virtual std::unique_ptr<ResidentTable> keep_table() { return nullptr; }
+  /// Tables for one of several ranks: see card_table.hpp. Null without a GPU, or the room on it. sample()
+  /// still works if the table is dropped unused.
+  virtual std::unique_ptr<SharedTable> share_table(const Sharing& sharing);
+  virtual std::unique_ptr<RotatingTable> rotate_table(const Sharing& sharing);
 
   /// One line for the log, such as "CPU, AVX-512, 4 threads, by word".
   [[nodiscard]] virtual std::string description() const = 0;

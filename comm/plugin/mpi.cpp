@@ -6,6 +6,9 @@
 
 #include "comm/mpi_calls.hpp"
 
+// Open MPI and MPICH share this extension, and other libraries lack it.
+extern "C" __attribute__((weak)) int MPIX_Query_cuda_support();  // NOLINT(readability-*)
+
 namespace {
 
 using lyre::MpiCalls;
@@ -96,6 +99,8 @@ void cancel(Handle handle) {
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+bool is_cuda_aware() { return MPIX_Query_cuda_support != nullptr && MPIX_Query_cuda_support() == 1; }
+
 #ifdef OPEN_MPI
 constexpr bool kIsOpenMpi = true;
 #else
@@ -117,4 +122,5 @@ const MpiCalls lyre_mpi_calls_1{.is_open_mpi = kIsOpenMpi,
                                 .receive = receive,
                                 .test = test,
                                 .detach = detach,
-                                .cancel = cancel};
+                                .cancel = cancel,
+                                .is_cuda_aware = is_cuda_aware};

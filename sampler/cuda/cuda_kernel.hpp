@@ -15,7 +15,7 @@ struct CudaOptions {
   int ranks_on_device = 1;          ///< How many ranks share the card.
   bool lone_rank = false;           ///< Kernel::keep_table will be called.
   int host_threads = 1;
-  /// Each word's tokens in the whole corpus, which bound the size of its row.
+  /// Each word's tokens in the whole corpus, which bound the size of its row. They outlive the kernel.
   std::span<const std::uint64_t> frequencies;
   /// A batch is sampled in this many steps, between which counts are refreshed; 0 chooses by the corpus.
   std::uint32_t steps = 0;

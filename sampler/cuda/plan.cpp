@@ -232,6 +232,10 @@ std::uint32_t Plan::histogram_counts() const {
   return std::clamp<std::uint64_t>(cells / topics, CountHistogram::kSmallCounts, 1024);
 }
 
+std::size_t Plan::first_band(std::size_t batch) const {
+  return std::ranges::lower_bound(bands, batch, {}, &Band::batch) - bands.begin();
+}
+
 bool Plan::cuts_batches() const {
   return std::any_of(bands.begin(), bands.end(), [](const Band& band) { return band.first_row != 0; });
 }

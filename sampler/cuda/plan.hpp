@@ -61,6 +61,8 @@ struct Plan {
   [[nodiscard]] std::uint32_t total_copies() const;
   /// Counts below this are added up on the card for a histogram; larger ones are listed.
   [[nodiscard]] std::uint32_t histogram_counts() const;
+  /// The first band of this batch or a later one.
+  [[nodiscard]] std::size_t first_band(std::size_t batch) const;
   /// Whether some batch has several bands.
   [[nodiscard]] bool cuts_batches() const;
 

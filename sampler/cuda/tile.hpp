@@ -38,6 +38,21 @@ struct alignas(16) Document {
 /// A token: its document within the chunk << Chunk::index_bits | its place in that document.
 using TokenRecord = std::uint32_t;
 
+/// How a document's tokens are dealt out before they are sorted. Neighbours fall in different steps, and so
+/// do a word's repeats, which sway each other most.
+struct alignas(8) Deal {
+  std::uint32_t first_place = 0;  ///< Among the chunk's tokens as they are dealt.
+  std::uint32_t first_step = 0;
+};
+
+/// What a word's tokens are sorted by.
+struct alignas(8) WordKeys {
+  std::uint32_t first = 0;
+  std::uint32_t stride = 0;
+
+  [[nodiscard]] constexpr std::uint32_t in_step(std::uint32_t step) const { return first + (step * stride); }
+};
+
 /// What a block samples in one go: up to Plan::item_tokens tokens of one word.
 struct alignas(16) Item {
   static constexpr std::uint32_t kLight = (1U << 31U) - 1;

@@ -10,23 +10,28 @@
 namespace lyre {
 namespace {
 
-/// Calls work(documents, threads) on the words that the model knows, a piece at a time and in order.
+/// Calls work(inference, documents) on the words that the model knows, a piece at a time and in order.
 KnownTokens for_each_piece(const Model& model, SharedDocuments documents, const ApplyControls& controls,
-                           const std::function<void(DocumentRange, int)>& work) {
+                           const std::function<void(Inference&, DocumentRange)>& work) {
   constexpr std::size_t kDocumentsForEachThread = 256;
+  constexpr std::size_t kDocumentsForGpu = 32768;
   constexpr int kMostThreads = 1024;
   if (controls.threads < 0 || controls.threads > kMostThreads) {
     throw InputError(fmt::format("there may be 1 to {} threads, not {}", kMostThreads, controls.threads));
   }
   Communicator alone = Communicator::alone();
   const int threads = controls.threads > 0 ? controls.threads : choose_threads(alone, {});
-  const std::size_t piece = kDocumentsForEachThread * threads;
+  Inference inference(model.weights, {.threads = threads, .device = controls.device});
   Progress silent(false);
   return stream_known_words(model, {.path = {}, .in_memory = std::move(documents)}, threads, silent,
                             [&](const Shard& shard, const StringTable& /*ids*/) {
-                              for (std::size_t first = 0; first < shard.documents(); first += piece) {
+                              for (std::size_t first = 0, end = 0; first < shard.documents(); first = end) {
                                 controls.on_progress();
-                                work({&shard, first, std::min(first + piece, shard.documents())}, threads);
+                                const std::size_t piece = inference.uses_gpu()
+                                                              ? kDocumentsForGpu
+                                                              : kDocumentsForEachThread * threads;
+                                end = std::min(first + piece, shard.documents());
+                                work(inference, {&shard, first, end});
                               }
                             });
 }
@@ -37,22 +42,23 @@ KnownTokens infer_shares(const Model& model, SharedDocuments documents, const Ap
                          std::span<double> shares) {
   const std::vector<double>& alpha = model.weights.priors().alpha;
   if (shares.size() != documents->size() * alpha.size()) throw Error("there is no room for each share");
-  return for_each_piece(model, std::move(documents), controls, [&](DocumentRange range, int threads) {
-    infer_topics(model.weights, range, threads, [&](std::size_t document, std::span<const float> tokens) {
-      const auto row = shares.subspan((range.shard->first_document + document) * alpha.size(), alpha.size());
-      std::ranges::transform(tokens, alpha, row.begin(), std::plus<>());
-      const double sum = std::accumulate(row.begin(), row.end(), 0.0);
-      for (double& share : row) share /= sum;
-    });
-  });
+  return for_each_piece(
+      model, std::move(documents), controls, [&](Inference& inference, DocumentRange range) {
+        inference.visit_documents(range, [&](std::size_t document, std::span<const float> tokens) {
+          const auto row =
+              shares.subspan((range.shard->first_document + document) * alpha.size(), alpha.size());
+          std::ranges::transform(tokens, alpha, row.begin(), std::plus<>());
+          const double sum = std::accumulate(row.begin(), row.end(), 0.0);
+          for (double& share : row) share /= sum;
+        });
+      });
 }
 
 double perplexity_of(const Model& model, SharedDocuments documents, const ApplyControls& controls) {
   Completion completion;
-  const KnownTokens known =
-      for_each_piece(model, std::move(documents), controls, [&](DocumentRange range, int threads) {
-        completion += complete_documents(model.weights, range, threads);
-      });
+  const KnownTokens known = for_each_piece(
+      model, std::move(documents), controls,
+      [&](Inference& inference, DocumentRange range) { completion += inference.complete(range); });
   if (completion.documents == 0) {
     throw InputError(fmt::format("no document has two tokens that the model knows; {} tokens are unknown",
                                  known.unknown_tokens));

@@ -15,7 +15,8 @@ using SharedDocuments = std::shared_ptr<const DocumentsInMemory>;
 /// How a model is applied to documents.
 struct ApplyControls {
   int threads = 0;  ///< 0 is one for each core.
-  /// Called every few hundred documents, from the caller's thread. It may throw.
+  DeviceChoice device = DeviceChoice::kAuto;
+  /// Called every few hundred documents for each thread, from the caller's thread. It may throw.
   std::function<void()> on_progress = [] {};
 };
 

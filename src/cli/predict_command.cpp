@@ -94,8 +94,9 @@ void run_apply(const PredictArguments& given) {
   Config fitted;
   fitted.corpus = predictor.table;
   const Config settings = settings_for_table(fitted, given, given.overrides, progress);
-  const KnownTokens known = predict::write_predictions(model, predictor, settings.corpus, given.output,
-                                                       threads_alone(settings.train.threads), progress);
+  const KnownTokens known = predict::write_predictions(
+      model, predictor, settings.corpus, given.output,
+      {.threads = threads_alone(settings.train.threads), .device = settings.train.device}, progress);
   progress.note(fmt::format("predicted {} for {} documents", predictor.target, known.documents));
   if (predictor.kind == predict::TargetKind::kNumber) {
     progress.note("error_bar is one standard deviation: 9 values in 10 should be within 1.645 of them");

@@ -10,6 +10,9 @@
 
 #include "core/random.hpp"
 #include "cpu/fold_in.hpp"
+#include "cuda/cuda_fold_in.hpp"
+#include "gpu/survey.hpp"
+#include "lyre/error.hpp"
 
 namespace lyre {
 namespace {
@@ -109,12 +112,46 @@ double Completion::perplexity() const {
 }
 
 Inference::Inference(const TopicWeights& model, const InferenceOptions& options)
-    : model_(&model), options_(options) {}
+    : model_(&model), options_(options) {
+  if (options.device == DeviceChoice::kCuda) open_gpu();
+}
 
 Inference::~Inference() = default;
 
 void Inference::visit_pieces(DocumentRange documents, const PieceVisitor& visit) {
-  fit_on_cpu(documents, visit);
+  consider_gpu(documents);
+  if (!gpu_) {
+    fit_on_cpu(documents, visit);
+    return;
+  }
+  gpu_->fit(*documents.shard, documents.first, documents.end,
+            [&](std::size_t first, std::size_t end, std::span<const float> tokens) {
+              visit({documents.shard, first, end}, tokens);
+            });
+}
+
+void Inference::consider_gpu(DocumentRange documents) {
+  // About what a core takes for a token, and what starting CUDA and copying a model do: see docs/gpu.md.
+  const double seconds_for_token = 1.2e-9 * (model_->topics() + 256);
+  const double seconds_to_move = gpu_is_warm() ? 0.1 : 0.7;
+  if (gpu_ || options_.device == DeviceChoice::kCpu) return;
+  tokens_seen_ += documents.shard->offsets[documents.end] - documents.shard->offsets[documents.first];
+  if (static_cast<double>(tokens_seen_) * seconds_for_token / options_.threads < seconds_to_move) return;
+  try {
+    open_gpu();
+  } catch (const InputError&) {
+    options_.device = DeviceChoice::kCpu;  // Which gives the same results.
+  }
+}
+
+void Inference::open_gpu() {
+  const GpuSurvey survey = survey_gpus();
+  if (survey.gpus.empty())
+    throw InputError("train.device is cuda, but there is no usable GPU: " + survey.why_none);
+  gpu_ = make_cuda_fold_in(*model_, {.device = survey.for_rank(options_.local_rank).device,
+                                     .memory_budget = options_.device_memory.value_or(0),
+                                     .host_threads = options_.threads,
+                                     .frequencies = {}});
 }
 
 void Inference::fit_on_cpu(DocumentRange documents, const PieceVisitor& visit) const {
@@ -164,15 +201,6 @@ Completion Inference::complete(DocumentRange documents) {
   }
   completion.surprise = surprise;
   return completion;
-}
-
-void infer_topics(const TopicWeights& model, DocumentRange documents, int threads,
-                  const DocumentVisitor& visit) {
-  Inference(model, {.threads = threads, .device = DeviceChoice::kCpu}).visit_documents(documents, visit);
-}
-
-Completion complete_documents(const TopicWeights& model, DocumentRange documents, int threads) {
-  return Inference(model, {.threads = threads, .device = DeviceChoice::kCpu}).complete(documents);
 }
 
 GpuWarmUp warm_up_for_file(const std::filesystem::path& path, DeviceChoice device, int local_rank) {

@@ -14,6 +14,8 @@
 
 namespace lyre {
 
+class CudaFoldIn;
+
 /// Documents `first` to `end` of a shard.
 struct DocumentRange {
   const Shard* shard;
@@ -67,17 +69,20 @@ class Inference {
   /// A document's split is seeded by its place in its corpus.
   Completion complete(DocumentRange documents);
 
+  [[nodiscard]] const TopicWeights& model() const { return *model_; }
+  [[nodiscard]] bool uses_gpu() const { return gpu_ != nullptr; }
+
  private:
+  /// Moves to a GPU if the documents so far, with these, repay that.
+  void consider_gpu(DocumentRange documents);
+  void open_gpu();
   void fit_on_cpu(DocumentRange documents, const PieceVisitor& visit) const;
 
   const TopicWeights* model_;
   InferenceOptions options_;
+  std::uint64_t tokens_seen_ = 0;
+  std::unique_ptr<CudaFoldIn> gpu_;
 };
-
-/// These two make an Inference on the CPU for one call.
-void infer_topics(const TopicWeights& model, DocumentRange documents, int threads,
-                  const DocumentVisitor& visit);
-Completion complete_documents(const TopicWeights& model, DocumentRange documents, int threads);
 
 /// Starts a GPU beside the loading of a model, if the documents' file is so large that it will likely be
 /// used.

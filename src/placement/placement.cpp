@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <optional>
 
 #include "cpu/cpu_em_kernel.hpp"
@@ -56,11 +55,8 @@ GpuChoice choose_gpu(Communicator& world, DeviceChoice wanted) {
                                    world.size() == 1 ? "there is" : fmt::format("rank {} has", world.rank()),
                                    survey.why_none));
     }
-    const int device = survey.gpus[world.local_rank() % survey.gpus.size()].device;
-    choice.device = device;
-    // Device numbers count only the visible cards, which a launcher may set for each rank.
-    const char* const visible = std::getenv("CUDA_VISIBLE_DEVICES");
-    card = fmt::format("{} of {}", device, visible != nullptr ? visible : "all");
+    choice.device = survey.for_rank(world.local_rank()).device;
+    card = survey.for_rank(world.local_rank()).uuid;
   });
   const std::vector<std::string> cards = gather_lines(world, card);
   choice.ranks_on_device = static_cast<int>(

@@ -22,7 +22,7 @@ auto DevicePlacement::try_gpu(Make make) -> decltype(make(0)) {
   try {
     const GpuSurvey survey = survey_gpus();
     if (survey.gpus.empty()) throw InputError(survey.why_none);
-    return make(survey.gpus[world_.local_rank() % survey.gpus.size()].device);
+    return make(survey.for_rank(world_.local_rank()).device);
   } catch (const InputError& error) {
     why_no_gpu_ = error.what();
   }

@@ -6,6 +6,7 @@
 #include "comm/communicator.hpp"
 #include "core/options.hpp"
 #include "core/string_table.hpp"
+#include "inference/inference.hpp"
 #include "predict/products.hpp"
 #include "predict/rvm.hpp"
 #include "run/progress.hpp"
@@ -20,6 +21,9 @@ class DevicePlacement {
   DevicePlacement(Communicator& world, const TrainOptions& options, Progress& progress);
 
   [[nodiscard]] int threads() const { return threads_; }
+  [[nodiscard]] InferenceOptions for_inference() const {
+    return {.threads = threads_, .device = wanted_, .local_rank = world_.local_rank()};
+  }
   /// Collective; failures are agreed.
   std::unique_ptr<Products> place(const SparseMatrix& features, std::size_t vectors);
   /// For one relevance vector machine, which it moves to the GPU once.

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "inference/inference.hpp"
-
 namespace lyre::predict {
 namespace {
 
@@ -24,7 +22,7 @@ void for_each_distinct(std::span<const WordId> tokens, Visit visit) {
 
 }  // namespace
 
-SparseMatrix FeatureSet::of(const Model& model, const Shard& shard, int threads) const {
+SparseMatrix FeatureSet::of(Inference& inference, const Shard& shard) const {
   SparseMatrix matrix{.width = width()};
   const auto add_row = [&](std::size_t document, std::span<const float> tokens) {
     const auto length = static_cast<double>(shard.length(document));
@@ -46,7 +44,7 @@ SparseMatrix FeatureSet::of(const Model& model, const Shard& shard, int threads)
     matrix.end_row();
   };
   if (topics > 0) {
-    infer_topics(model.weights, {&shard}, threads, add_row);
+    inference.visit_documents({&shard}, add_row);
   } else {
     for (std::size_t document = 0; document < shard.documents(); ++document) add_row(document, {});
   }
@@ -70,12 +68,12 @@ std::vector<float> word_rarities(std::span<const std::uint64_t> frequencies, std
   return rarities;
 }
 
-void visit_proportions(const Model& model, const Shard& shard, int threads,
+void visit_proportions(Inference& inference, const Shard& shard,
                        const std::function<void(std::size_t, std::span<const float>)>& visit) {
-  const Priors& priors = model.weights.priors();
+  const Priors& priors = inference.model().priors();
   const double alpha_sum = priors.alpha_sum();
   std::vector<float> proportions(priors.topics());
-  infer_topics(model.weights, {&shard}, threads, [&](std::size_t document, std::span<const float> tokens) {
+  inference.visit_documents({&shard}, [&](std::size_t document, std::span<const float> tokens) {
     const double total = static_cast<double>(shard.length(document)) + alpha_sum;
     for (std::size_t topic = 0; topic < tokens.size(); ++topic) {
       const double share = total > 0 ? (tokens[topic] + priors.alpha[topic]) / total : 1.0 / priors.topics();

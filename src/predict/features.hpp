@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/shard.hpp"
-#include "inference/model.hpp"
+#include "inference/inference.hpp"
 #include "predict/sparse_matrix.hpp"
 
 namespace lyre::predict {
@@ -20,7 +20,7 @@ struct FeatureSet {
   std::vector<float> rarities{};
 
   [[nodiscard]] std::size_t width() const { return topics + rarities.size() + 1; }
-  [[nodiscard]] SparseMatrix of(const Model& model, const Shard& shard, int threads) const;
+  [[nodiscard]] SparseMatrix of(Inference& inference, const Shard& shard) const;
 };
 
 /// For each word, the documents that have it.
@@ -29,7 +29,7 @@ std::vector<std::uint64_t> document_frequencies(const Shard& shard, std::size_t 
 std::vector<float> word_rarities(std::span<const std::uint64_t> frequencies, std::uint64_t documents);
 
 /// What a regression sees: calls visit(document, its proportions as `lyre infer` gives them), in order.
-void visit_proportions(const Model& model, const Shard& shard, int threads,
+void visit_proportions(Inference& inference, const Shard& shard,
                        const std::function<void(std::size_t, std::span<const float>)>& visit);
 
 }  // namespace lyre::predict

@@ -132,8 +132,15 @@ void fit_label(Communicator& world, const Model& model, const Examples& examples
     world.allreduce(frequencies);
     predictor.features.rarities = word_rarities(frequencies, target.rows.size());
   }
-  const std::unique_ptr<Products> products = placement.place(
-      predictor.features.of(model, examples.shard, placement.threads()), vectors_for(target.names.size()));
+  const auto features = [&] {
+    SparseMatrix matrix;
+    world.agree([&] {
+      Inference inference(model.weights, placement.for_inference());
+      matrix = predictor.features.of(inference, examples.shard);
+    });
+    return matrix;
+  };
+  const std::unique_ptr<Products> products = placement.place(features(), vectors_for(target.names.size()));
   const LabelledRows rows{.label_count = target.names.size(),
                           .labels = examples.own(target.labels),
                           .fold_count = examples.fold_count,
@@ -169,10 +176,12 @@ void fit_number(Communicator& world, const Model& model, const Examples& example
   }
   std::vector<float> proportions;
   proportions.reserve(examples.shard.documents() * model.weights.topics());
-  visit_proportions(model, examples.shard, placement.threads(),
-                    [&](std::size_t /*row*/, std::span<const float> row) {
-                      proportions.insert(proportions.end(), row.begin(), row.end());
-                    });
+  world.agree([&] {
+    Inference inference(model.weights, placement.for_inference());
+    visit_proportions(inference, examples.shard, [&](std::size_t /*row*/, std::span<const float> row) {
+      proportions.insert(proportions.end(), row.begin(), row.end());
+    });
+  });
   const NumberedRows rows{.width = model.weights.topics(),
                           .features = proportions,
                           .targets = examples.own(examples.target.numbers),

@@ -114,11 +114,11 @@ int digits_for(const NumberGuess& guess) {
   return static_cast<int>(std::clamp(std::log10(1 + ratio) + 4, 6.0, 17.0));
 }
 
-std::string prediction_rows(const Model& model, const Predictor& predictor, const Shard& shard,
-                            const StringTable& ids, int threads) {
+std::string prediction_rows(Inference& inference, const Predictor& predictor, const Shard& shard,
+                            const StringTable& ids) {
   std::string text;
   if (predictor.kind == TargetKind::kLabel) {
-    const SparseMatrix features = predictor.features.of(model, shard, threads);
+    const SparseMatrix features = predictor.features.of(inference, shard);
     for (std::size_t row = 0; row < shard.documents(); ++row) {
       const LabelGuess guess = predictor.classifier.guess(features, row);
       append_cell(text, ids[row]);
@@ -128,7 +128,7 @@ std::string prediction_rows(const Model& model, const Predictor& predictor, cons
     }
     return text;
   }
-  visit_proportions(model, shard, threads, [&](std::size_t row, std::span<const float> proportions) {
+  visit_proportions(inference, shard, [&](std::size_t row, std::span<const float> proportions) {
     const NumberGuess guess = predictor.regression.guess(proportions);
     append_cell(text, ids[row]);
     text += fmt::format("\t{:.{}g}\t{:.4g}\n", guess.value, digits_for(guess), guess.deviation);
@@ -143,13 +143,15 @@ std::string fit_summary(const Model& model, const Predictor& predictor) {
 }
 
 KnownTokens write_predictions(const Model& model, const Predictor& predictor, const CorpusOptions& file,
-                              const std::filesystem::path& output, int threads, Progress& progress) {
+                              const std::filesystem::path& output, const InferenceOptions& options,
+                              Progress& progress) {
+  Inference inference(model.weights, options);
   TextFile table(output);
   table.write(predictor.kind == TargetKind::kLabel ? "id\tprediction\tconfidence\n"
                                                    : "id\tprediction\terror_bar\n");
-  const KnownTokens known =
-      stream_known_words(model, file, threads, progress, [&](const Shard& shard, const StringTable& ids) {
-        table.write(prediction_rows(model, predictor, shard, ids, threads));
+  const KnownTokens known = stream_known_words(
+      model, file, options.threads, progress, [&](const Shard& shard, const StringTable& ids) {
+        table.write(prediction_rows(inference, predictor, shard, ids));
       });
   table.commit();
   return known;

@@ -13,6 +13,7 @@ std::string fit_summary(const Model& model, const Predictor& predictor);
 
 /// Streams a file's documents, and writes a row for each: id, prediction, and confidence or error bar.
 KnownTokens write_predictions(const Model& model, const Predictor& predictor, const CorpusOptions& file,
-                              const std::filesystem::path& output, int threads, Progress& progress);
+                              const std::filesystem::path& output, const InferenceOptions& options,
+                              Progress& progress);
 
 }  // namespace lyre::predict

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/parallel_rows.hpp"
+#include "schedule/card_to_card.hpp"
 #include "schedule/schedule_types.hpp"
 
 namespace lyre {
@@ -106,6 +107,7 @@ std::unique_ptr<Schedule> make_schedule(const ScheduleContext& context, std::spa
       return std::make_unique<ResidentSchedule>(context.plan->work, std::move(table));
     }
   }
+  if (std::unique_ptr<Schedule> schedule = make_card_to_card(context, start)) return schedule;
   return context.plan->type->for_sampling(context, start);
 }
 

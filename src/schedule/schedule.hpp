@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "comm/communicator.hpp"
@@ -23,7 +24,8 @@ struct SweepReport {
   /// Other ranks' draws that reached a row between this rank's reading it and its own changes arriving, as a
   /// share of the row's tokens.
   double staleness = 0;
-  double seconds_waited = 0;  ///< Besides those that the communicator counts.
+  double seconds_waited = 0;              ///< Besides those that the communicator counts.
+  std::uint64_t bytes_between_cards = 0;  ///< Likewise.
 };
 
 /// Decides which rows a rank holds and when they move, and has a kernel work on them. No result depends on
@@ -66,6 +68,8 @@ class Schedule : public ScheduleOf<CountRows, TopicTotals> {
  public:
   /// Needs a settled table.
   [[nodiscard]] virtual CountHistogram owned_histogram(int threads) const;
+  /// A line for the log, if there is anything to say.
+  [[nodiscard]] virtual std::string description() const { return {}; }
 };
 
 using EmSchedule = ScheduleOf<ExpectedRows, ExpectedTotals>;

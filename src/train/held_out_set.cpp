@@ -89,7 +89,10 @@ CorpusOptions held_out_file_options(const Config& config) {
 }
 
 HeldOutSet::HeldOutSet(Communicator& world, const Config& config, Corpus& corpus, int threads)
-    : world_(&world), frequencies_(corpus.frequencies), threads_(threads) {
+    : world_(&world),
+      frequencies_(corpus.frequencies),
+      threads_(threads),
+      device_memory_(config.train.device_memory) {
   std::uint64_t unknown = 0;
   if (config.held_out.share > 0) {
     taken_ = take_held_out(corpus.shard, config.held_out.share);
@@ -148,10 +151,19 @@ void HeldOutSet::for_each_window(Trainer& trainer,
   }
 }
 
+InferenceOptions HeldOutSet::beside(const Trainer& trainer) const {
+  const std::uint64_t taken = trainer.peak_device_bytes();
+  const bool may_use_gpu = taken > 0 && taken < device_memory_.value_or(UINT64_MAX);
+  return {.threads = threads_,
+          .device = may_use_gpu ? DeviceChoice::kAuto : DeviceChoice::kCpu,
+          .device_memory = device_memory_ ? std::optional(*device_memory_ - taken) : std::nullopt,
+          .local_rank = world_->local_rank()};
+}
+
 double HeldOutSet::perplexity(Trainer& trainer) {
   Completion sum;
   for_each_window(trainer, [&](const TopicWeights& model, DocumentRange documents) {
-    sum += complete_documents(model, documents, threads_);
+    sum += Inference(model, beside(trainer)).complete(documents);
   });
   sum.surprise = world_->allreduced(sum.surprise);
   sum.tokens = world_->allreduced(sum.tokens);
@@ -163,11 +175,12 @@ StringTable HeldOutSet::document_rows(Trainer& trainer, const StringTable& ids) 
   if (!taken_) return rows;
   DocumentTopicTable table(trainer.priors());
   for_each_window(trainer, [&](const TopicWeights& model, DocumentRange documents) {
-    infer_topics(model, documents, threads_, [&](std::size_t document, std::span<const float> tokens) {
-      if (known_.length(document) > 0)
-        table.append_row(rows.text, ids[document], known_.length(document), tokens);
-      rows.offsets.push_back(rows.text.size());
-    });
+    Inference(model, beside(trainer))
+        .visit_documents(documents, [&](std::size_t document, std::span<const float> tokens) {
+          if (known_.length(document) > 0)
+            table.append_row(rows.text, ids[document], known_.length(document), tokens);
+          rows.offsets.push_back(rows.text.size());
+        });
   });
   return rows;
 }

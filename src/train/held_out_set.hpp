@@ -34,12 +34,15 @@ class HeldOutSet {
   StringTable document_rows(Trainer& trainer, const StringTable& ids);
 
  private:
+  /// Documents are fitted where the trainer samples, in the memory that it leaves.
+  [[nodiscard]] InferenceOptions beside(const Trainer& trainer) const;
   /// Calls work(model, documents) for ranges that cover this rank's documents, with the rows that they need.
   void for_each_window(Trainer& trainer, const std::function<void(const TopicWeights&, DocumentRange)>& work);
 
   Communicator* world_;
   std::span<const std::uint64_t> frequencies_;
   int threads_;
+  std::optional<std::uint64_t> device_memory_;
   std::optional<Shard> taken_;
   Shard known_;  ///< Without the words that training never sees.
   std::vector<std::string> notes_;

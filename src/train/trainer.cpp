@@ -102,7 +102,7 @@ IterationReport Trainer::step(bool evaluate) {
                         .staleness = sweep.staleness,
                         .tokens = own_tokens_,
                         .sampled = sweep.tokens.value_or(own_tokens_),
-                        .bytes_sent = bytes_sent() - sent_before,
+                        .bytes_sent = bytes_sent() - sent_before + sweep.bytes_between_cards,
                         .nonzeros = nonzeros};
   // Joined up a tree, which takes fewer messages than each rank's telling every other.
   const Bytes all =

@@ -47,6 +47,7 @@ RunIdentity corpus_identity(Communicator& world, const Corpus& corpus) {
 
 TrainingInput::TrainingInput(Communicator& world, const Config& config, const Callbacks& callbacks) {
   const auto start = std::chrono::steady_clock::now();
+  if (config.train.device != DeviceChoice::kCpu) warm_up_ = GpuWarmUp(world.local_rank());
   const int threads = choose_threads(world, config.train.threads);
   const bool continues = !config.guidance.continue_from.empty();
   if (continues) {

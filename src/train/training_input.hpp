@@ -5,6 +5,7 @@
 #include "config/config.hpp"
 #include "core/row_source.hpp"
 #include "corpus/spellings.hpp"
+#include "gpu/warm_up.hpp"
 #include "train/callbacks.hpp"
 #include "train/held_out_set.hpp"
 
@@ -48,6 +49,7 @@ class TrainingInput {
   /// Adds them to the frequencies, and describes them.
   std::string count_fixed_tokens();
 
+  GpuWarmUp warm_up_;
   Corpus corpus_;
   Spellings spellings_;
   RunIdentity traits_;

@@ -155,9 +155,9 @@ TEST_CASE("completion adds up the same in pieces and on threads") {
     for (const WordId word : random_tokens(length, length)) shard.words.push_back(word);
     shard.end_document();
   }
-  const Completion whole = complete_documents(model, {&shard}, 1);
-  Completion pieces = complete_documents(model, {&shard, 0, 17}, 3);
-  pieces += complete_documents(model, {&shard, 17, 40}, 2);
+  const Completion whole = Inference(model, {.threads = 1}).complete({&shard});
+  Completion pieces = Inference(model, {.threads = 3}).complete({&shard, 0, 17});
+  pieces += Inference(model, {.threads = 2}).complete({&shard, 17, 40});
   CHECK(pieces.surprise == whole.surprise);
   CHECK(whole.documents == 38);
   CHECK(whole.tokens == 399);

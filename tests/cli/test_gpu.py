@@ -36,6 +36,31 @@ def test_a_run_adds_up_and_resumes_to_the_same_bytes(lyre, tmp_path, ranks, sche
     assert results(tmp_path / "resumed") == results(tmp_path / "whole")
 
 
+@pytest.mark.parametrize(
+    ("ranks", "layout"),
+    [
+        (2, "schedule=rtt"),
+        (3, "schedule=rtt rounds=2 slices=1"),
+        (2, "schedule=lgs rounds=4"),
+        (5, "schedule=lgs slices=1"),
+        (3, "schedule=lgs stagger=false"),
+        (3, "schedule=allreduce"),
+    ],
+)
+def test_rows_from_card_to_card_give_the_chain_of_rows_through_the_host(lyre, tmp_path, ranks, layout):
+    settings = [*corpus(tmp_path), CUDA, "model.topics=7", "model.seed_words=[w1 w2]", "train.iterations=12"]
+    settings += [f"train.{setting}" for setting in layout.split()]
+    assert "from card to card" in lyre("train", *settings, "output=direct", ranks=ranks).stderr
+    lyre.environment["LYRE_CUDA_IPC"] = "0"
+    assert "from card to card" not in lyre("train", *settings, "output=staged", ranks=ranks).stderr
+    assert results(tmp_path / "direct") == results(tmp_path / "staged")
+    direct, staged = (
+        [(row["model_nonzeros"], row["loglik_per_token"]) for row in trace(tmp_path / name)]
+        for name in ("direct", "staged")
+    )
+    assert direct == staged
+
+
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_fixed_counts_averages_and_held_out_documents_work(lyre, tmp_path, ranks):
     settings = [*corpus(tmp_path), CUDA, "model.topics=7", "train.iterations=60", "corpus.held_out=0.2"]
@@ -106,7 +131,7 @@ def test_a_gpu_ends_where_mallet_does(lyre, tmp_path, data, path, topics, mallet
 @pytest.mark.parametrize(("schedule", "band"), [("rtt", 0.04), ("lgs", 0.08)])
 def test_a_gpu_and_a_cpu_share_a_job(lyre, tmp_path, data, schedule, band):
     arguments = ["train", *like_mallet(data / "kos/docword.kos.txt.gz", 64), f"train.schedule={schedule}"]
-    rank = [lyre.program, *arguments]
+    rank = [lyre.program, *arguments, "train.shares=even"]
     both = ["-np", "1", *rank, ":", "-np", "1", "env", "CUDA_VISIBLE_DEVICES=", *rank]
     result = subprocess.run(
         ["timeout", "300", "mpirun", "--oversubscribe", "--bind-to", "none", *both],

@@ -3,6 +3,7 @@
 #include <map>
 #include <tuple>
 
+#include "cuda/plan.hpp"
 #include "lyre/error.hpp"
 #include "support/catch.hpp"
 #include "test_corpus.hpp"
@@ -84,7 +85,7 @@ class GpuChain {
       add_column_sums(recount[slice], totals);
       nonzeros += recount[slice].nonzeros();
       for (std::size_t row = 0; row < recount[slice].rows(); ++row) {
-        recount[slice].for_each(row, [&](Topic topic, Count count) { ++word_cells[{topic, count}]; });
+        recount[slice].for_each(row, [&](Topic /*topic*/, Count count) { ++word_cells[{0, count}]; });
       }
     }
     CHECK((totals == (table_ ? table_->totals() : totals_)));
@@ -162,6 +163,43 @@ TEST_CASE("streaming by document draws the same topics as keeping all on the car
   GpuChain streamed(work, start, options_for(lone_rank, 1'500'000));
   CHECK(streamed.kernel().description().find("streamed by document") != std::string::npos);
   CHECK((streamed.run(1, 2) == GpuChain(work, start, options_for(lone_rank)).run(1, 2)));
+}
+
+TEST_CASE("tokens that are sorted on the host draw the same topics as those sorted on the card", "[.gpu]") {
+  require_gpu();
+  const std::uint32_t rounds = GENERATE(1, 3);
+  const Shard shard = skewed_shard(1000, 200, 2000);
+  const Work work = work_of(shard, 128, 2000, 2, rounds);
+  const Assignments start = uniform_start(shard, work.topics);
+  const std::vector<std::uint64_t> frequencies = word_frequencies(shard, work.vocabulary_size);
+  const std::uint64_t no_room_to_sort =
+      gpu::make_plan(work, {.frequencies = frequencies, .steps = 2}, gpu::open_card(0).card).bytes();
+  GpuChain on_host(work, start, options_for(false, no_room_to_sort));
+  GpuChain on_card(work, start, options_for(false));
+  CHECK(on_host.kernel().description().find("tokens on the card") != std::string::npos);
+  CHECK(on_host.kernel().peak_device_bytes() < on_card.kernel().peak_device_bytes());
+  CHECK((on_host.run(1, 2) == on_card.run(1, 2)));
+}
+
+TEST_CASE("a batch that is sampled twice, and out of turn, sees its own moves", "[.gpu]") {
+  require_gpu();
+  const Shard shard = skewed_shard(100, 200, 400);
+  const Work work = work_of(shard, 16, 400, 200);
+  const Assignments start = uniform_start(shard, work.topics);
+  const std::vector<std::uint64_t> frequencies = word_frequencies(shard, work.vocabulary_size);
+  const auto sample_twice = [&](bool begins_again) {
+    const Sweep sweep{.seed = 1, .iteration = 1, .priors = {.alpha = std::vector(16, 0.1), .beta = 0.1}};
+    const auto kernel = make_cuda_kernel(work, start, {.frequencies = frequencies});
+    std::vector<CountRows> slices = count_slices(work, start);
+    TopicTotals totals(work.topics);
+    for (const CountRows& slice : slices) add_column_sums(slice, totals);
+    kernel->begin_sweep(sweep);
+    kernel->sample(1, slices[1], totals);
+    if (begins_again) kernel->begin_sweep(sweep);
+    kernel->sample(1, slices[1], totals);
+    return kernel->assignments();
+  };
+  CHECK((sample_twice(false) == sample_twice(true)));
 }
 
 TEST_CASE("one chunk can follow itself through the buffers", "[.gpu]") {

@@ -40,16 +40,16 @@ struct Planned {
 /// Follows each item to its tokens, and counts the visits to each token of the shard.
 void visit_layout(const Planned& planned, const Plan& plan, const gpu::Chunk& chunk,
                   std::vector<int>& visits) {
-  const Assignments start(planned.shard.tokens());
-  const gpu::ChunkLayout layout = gpu::lay_out(planned.work, plan, chunk, start);
-  const std::vector<std::size_t> order = gpu::document_order(planned.work, chunk);
-  REQUIRE(layout.items.size() <= chunk.items);
+  const gpu::ChunkLayout layout = gpu::lay_out(planned.work, plan, chunk);
+  const std::vector<std::size_t>& order = layout.dealt.in_shard;
+  const std::vector<gpu::Item>& items = layout.tiling.items;
+  REQUIRE(items.size() <= chunk.items);
   bool all_match = true;
-  for (const gpu::Tile& tile : layout.tiles) {
+  for (const gpu::Tile& tile : layout.tiling.tiles) {
     const gpu::Band& band = plan.bands[tile.pass / plan.steps];
     const Batch& batch = planned.work.batches[band.batch];
     std::set<std::uint32_t> led_rows;
-    for (const gpu::Item& item : std::span(layout.items).subspan(tile.first_item, tile.items)) {
+    for (const gpu::Item& item : std::span(items).subspan(tile.first_item, tile.items)) {
       all_match &= item.leads == 0 || led_rows.insert(item.row).second;
       all_match &= item.heavy_row == gpu::Item::kLight || item.heavy_row < plan.heavy_rows();
       for (std::uint32_t index = 0; index < std::min(item.tokens_left, plan.item_tokens); ++index) {
@@ -159,6 +159,17 @@ TEST_CASE("a long document among many ends a chunk before its records overflow")
   CHECK(plan.chunks.size() == 2);
   CHECK_FALSE(plan.entries.narrow);
   require_each_token_once(planned, plan);
+}
+
+TEST_CASE("a chunk's tokens are found in the shard from any place on") {
+  const Planned planned(shard_of({{0, 1}, {9}, {}, {9, 9}, {2, 3, 4}, {}, {5}}), 2, 10, 2);
+  const gpu::ChunkTokens tokens(planned.work, planned.plan(0).chunks.front());
+  std::vector<WordId> words(4);
+  tokens.gather(planned.shard.words.data(), 2, std::span(words));
+  CHECK(words == std::vector<WordId>{2, 3, 4, 5});
+  std::vector<WordId> of_shard(planned.shard.tokens());
+  tokens.scatter<WordId>(words, 1, of_shard.data());
+  CHECK(of_shard == std::vector<WordId>{0, 2, 0, 0, 0, 3, 4, 5, 0});
 }
 
 TEST_CASE("a shard without tokens has no chunks") {

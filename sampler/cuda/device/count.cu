@@ -167,6 +167,31 @@ __device__ void add_moves(Tally<kShared>& tally, std::uint32_t topics, const Til
   }
 }
 
+/// Empties the tally into a row's slot, and calls written(Cell) for each entry.
+template <bool kShared, typename Written>
+__device__ void write_row(Tally<kShared>& tally, const TopicsView& topics, const RowsView& rows,
+                          std::uint32_t row, Written written) {
+  Unit* const slot = rows.units + rows.starts[row];
+  const std::uint64_t room = rows.starts[row + 1] - rows.starts[row];
+  const std::uint32_t length = tally.drain([&](Cell cell) { return units_in(encode(cell, topics.bits)); },
+                                           [&](Cell cell, std::uint32_t place) {
+                                             const std::uint64_t entry = encode(cell, topics.bits);
+                                             if (place + units_in(entry) <= room)
+                                               write_entry(entry, slot + place);
+                                             written(cell);
+                                           });
+  if (threadIdx.x == 0) {
+    rows.lengths[row] = length <= room ? length : 0;
+    if (length > room) topics.counters->row_overflowed = 1;
+  }
+}
+
+/// Adds every thread's amount to a counter.
+__device__ void add_up(std::uint64_t* counter, std::int64_t amount) {
+  amount = warp_running_sum(amount);
+  if (threadIdx.x % kWarp == kWarp - 1 && amount != 0) atomic_add(counter, amount);
+}
+
 template <bool kShared>
 __global__ void __launch_bounds__(1024)
     update_rows_kernel(TopicsView topics, TileView tile, RowsView rows, RowUpdate update, void* scratch) {
@@ -181,29 +206,50 @@ __global__ void __launch_bounds__(1024)
     if (item.leads == 0) continue;
 
     const WordRow row(rows, item.row, topics.bits);
-    Unit* const slot = rows.units + rows.starts[item.row];
-    const std::uint64_t room = rows.starts[item.row + 1] - rows.starts[item.row];
     add_moves(tally, topics.count, tile, item, update);
     row.for_each(threadIdx.x, row.length, blockDim.x, [&](Cell cell) {
       tally.add(cell.topic, cell.count);
       atomicSub(&total_changes[cell.topic], cell.count);
       --gained;
     });
-    const std::uint32_t length = tally.drain([&](Cell cell) { return units_in(encode(cell, topics.bits)); },
-                                             [&](Cell cell, std::uint32_t place) {
-                                               const std::uint64_t entry = encode(cell, topics.bits);
-                                               if (place + units_in(entry) <= room)
-                                                 write_entry(entry, slot + place);
-                                               atomicAdd(&total_changes[cell.topic], cell.count);
-                                               ++gained;
-                                             });
-    if (threadIdx.x == 0) {
-      rows.lengths[item.row] = length <= room ? length : 0;
-      if (length > room) topics.counters->row_overflowed = 1;
-    }
+    write_row(tally, topics, rows, item.row, [&](Cell cell) {
+      atomicAdd(&total_changes[cell.topic], cell.count);
+      ++gained;
+    });
   }
-  gained = warp_running_sum(gained);
-  if (threadIdx.x % kWarp == kWarp - 1 && gained != 0) atomic_add(&topics.counters->nonzeros, gained);
+  add_up(&topics.counters->nonzeros, gained);
+}
+
+template <bool kShared>
+__global__ void __launch_bounds__(1024)
+    merge_rows_kernel(TopicsView topics, RowsView rows, const __grid_constant__ Copies copies,
+                      void* scratch) {
+  Tally<kShared> tally(topics.count, scratch);
+  std::int64_t gained = 0;
+  std::int64_t moved = 0;
+  for (std::uint32_t index = blockIdx.x; index < rows.count; index += gridDim.x) {
+    Count users = 0;
+    for (std::uint32_t rank = 0; rank < copies.count; ++rank) {
+      const Copies::Copy& copy = copies.each[rank];
+      const std::uint32_t shown = copy.lengths[index];
+      if (shown == 0) continue;
+      ++users;
+      const WordRow row(copy.units + rows.starts[index], shown - 1, topics.bits);
+      row.for_each(threadIdx.x, row.length, blockDim.x,
+                   [&](Cell cell) { tally.add(cell.topic, cell.count); });
+      if (copy.is_foreign && threadIdx.x == 0) moved += (row.length + kUnitsInLength) * sizeof(Unit);
+    }
+    if (users == 0) continue;
+    // Sums may wrap around on the way; the result is a count.
+    const WordRow row(rows, index, topics.bits);
+    row.for_each(threadIdx.x, row.length, blockDim.x, [&](Cell cell) {
+      if (users > 1) tally.add(cell.topic, static_cast<Count>(std::int64_t{1 - users} * cell.count));
+      --gained;
+    });
+    write_row(tally, topics, rows, index, [&](Cell) { ++gained; });
+  }
+  add_up(&topics.counters->merged_nonzeros, gained);
+  add_up(&topics.counters->bytes_moved, moved);
 }
 
 __device__ void add_cell(const HistogramView& histogram, Cell cell) {
@@ -225,11 +271,26 @@ __global__ void __launch_bounds__(1024)
   }
 }
 
+/// A warp to a row. Nearly all cells hold a few small counts, so each block adds up its own first.
 __global__ void row_histogram_kernel(unsigned topic_bits, RowsView rows, HistogramView histogram) {
-  const std::uint64_t index = flat_thread() / kWarp;
-  if (index >= rows.count) return;
-  const WordRow row(rows, index, topic_bits);
-  row.for_each(threadIdx.x % kWarp, row.length, kWarp, [&](Cell cell) { add_cell(histogram, cell); });
+  __shared__ std::uint32_t cells[kMostPooledCounts];
+  for (Count count = threadIdx.x; count < histogram.small_counts; count += blockDim.x) cells[count] = 0;
+  __syncthreads();
+  const std::uint64_t warps = std::uint64_t{gridDim.x} * blockDim.x / kWarp;
+  for (std::uint64_t index = flat_thread() / kWarp; index < rows.count; index += warps) {
+    const WordRow row(rows, index, topic_bits);
+    row.for_each(threadIdx.x % kWarp, row.length, kWarp, [&](Cell cell) {
+      if (cell.count < histogram.small_counts) {
+        atomicAdd(&cells[cell.count], 1);
+      } else {
+        add_cell(histogram, {0, cell.count});
+      }
+    });
+  }
+  __syncthreads();
+  for (Count count = threadIdx.x; count < histogram.small_counts; count += blockDim.x) {
+    if (cells[count] != 0) atomic_add(&histogram.small[count], cells[count]);
+  }
 }
 
 /// Launches whichever of a kernel's two forms keeps its tally where the launcher says.
@@ -259,15 +320,26 @@ void update_rows(const Launcher& launcher, const TopicsView& topics, const TileV
                   tile.item_count, topics, tile, rows, update);
 }
 
+void merge_rows(const Launcher& launcher, const TopicsView& topics, const RowsView& rows,
+                const Copies& copies) {
+  launch_tallying(merge_rows_kernel<true>, merge_rows_kernel<false>, launcher, topics.count, rows.count,
+                  topics, rows, copies);
+}
+
 void add_documents_to_histogram(const Launcher& launcher, const TopicsView& topics, const ChunkView& chunk,
                                 const HistogramView& histogram) {
   launch_tallying(document_histogram_kernel<true>, document_histogram_kernel<false>, launcher, topics.count,
                   chunk.document_count, topics.count, chunk, histogram);
 }
 
-void add_rows_to_histogram(cudaStream_t stream, const TopicsView& topics, const RowsView& rows,
+void add_rows_to_histogram(const Launcher& launcher, const TopicsView& topics, const RowsView& rows,
                            const HistogramView& histogram) {
-  launch_flat(row_histogram_kernel, stream, std::uint64_t{rows.count} * kWarp, topics.bits, rows, histogram);
+  constexpr std::uint64_t kThreadsForMultiprocessor = 1024;
+  if (rows.count == 0) return;
+  launch_flat(
+      row_histogram_kernel, launcher.stream,
+      std::min(std::uint64_t{rows.count} * kWarp, kThreadsForMultiprocessor * launcher.multiprocessors),
+      topics.bits, rows, histogram);
 }
 
 }  // namespace lyre::gpu

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "cuda/draw_bits.hpp"
+#include "lyre/error.hpp"
 
 namespace lyre::gpu {
 
@@ -11,6 +12,7 @@ Engine::Engine(const Work& work, const Plan& plan, std::span<const Topic> start,
                const Card& card)
     : work_(&work),
       plan_(&plan),
+      copier_(streams_.compute, std::max(host_threads, 1), plan.tokens * sizeof(WordId)),
       memory_(plan.bytes()),
       launcher_{.stream = streams_.compute.get(),
                 .multiprocessors = static_cast<int>(card.multiprocessors),
@@ -29,12 +31,12 @@ Engine::Engine(const Work& work, const Plan& plan, std::span<const Topic> start,
               .smoothing = memory_.allocate<float>(plan.topics),
               .counters = memory_.allocate<Counters>(1)},
       small_cells_(memory_.allocate<std::uint64_t>(std::size_t{plan.topics} * plan.histogram_counts())),
-      large_cells_(work.shard->tokens() / plan.histogram_counts()),
+      host_small_cells_(std::size_t{plan.topics} * plan.histogram_counts()),
       host_alpha_(plan.topics),
       host_counters_(1),
       frozen_lengths_(memory_.allocate<std::uint32_t>(plan.tokens_resident ? 0 : plan.largest_band().rows)),
       frozen_units_(memory_.allocate<Unit>(plan.tokens_resident ? 0 : plan.largest_band().units)),
-      tokens_(work, plan, start, host_threads, memory_, streams_) {}
+      tokens_(work, plan, start, copier_, memory_, streams_) {}
 
 Engine::~Engine() { cudaDeviceSynchronize(); }
 
@@ -48,6 +50,7 @@ void Engine::begin_sweep(const Sweep& sweep) {
   topics_.beta = static_cast<float>(sweep.priors.beta);
   topics_.beta_sum = sweep.priors.beta * static_cast<double>(work_->vocabulary_size);
   sweep_ = sweep;
+  tokens_.forget_counts();
 }
 
 void Engine::sample(std::size_t first_band, std::span<const RowsView> rows) {
@@ -94,25 +97,29 @@ void Engine::sample_tile(std::uint32_t round, const ChunkView& chunk, const Tile
   update_rows(launcher_, topics_, tile, rows, RowUpdate::kApplyMoves);
 }
 
-void Engine::count(std::span<const RowsView> rows) {
+void Engine::count(std::size_t first_band, std::span<const RowsView> rows) {
   const auto add_tokens = [&](const ChunkView& /*chunk*/, const Tile& extent, const TileView& tile) {
-    update_rows(launcher_, topics_, tile, rows[extent.pass / plan_->steps], RowUpdate::kAddTokens);
+    update_rows(launcher_, topics_, tile, rows[(extent.pass / plan_->steps) - first_band],
+                RowUpdate::kAddTokens);
     refresh_topics(launcher_.stream, topics_);
   };
   for (std::size_t index = 0; index < plan_->chunks.size(); ++index) {
-    tokens_.visit_tiles(index, 0, rows.size() * plan_->steps, add_tokens);
+    tokens_.visit_tiles(index, first_band * plan_->steps, (first_band + rows.size()) * plan_->steps,
+                        add_tokens);
   }
 }
 
-std::uint64_t Engine::finish() {
+Counters Engine::finish() {
   streams_.compute.copy(topics_.counters, host_counters_.data(), 1);
   streams_.compute.finish();
   streams_.download.finish();
-  return host_counters_.data()->nonzeros;
+  if (host_counters_.data()->row_overflowed != 0) throw Error(kRowTooLong);
+  return *host_counters_.data();
 }
 
 CountHistogram Engine::document_histogram() {
-  return histogram([&](const HistogramView& cells) {
+  const auto limit = static_cast<Count>(plan_->histogram_counts());
+  return histogram(topics_.count, limit, plan_->tokens, [&](const HistogramView& cells) {
     for (std::size_t index = 0; index < plan_->chunks.size(); ++index) {
       tokens_.visit_documents(index, [&](const ChunkView& chunk) {
         add_documents_to_histogram(launcher_, topics_, chunk, cells);
@@ -121,31 +128,41 @@ CountHistogram Engine::document_histogram() {
   });
 }
 
-CountHistogram Engine::word_histogram(std::span<const RowsView> rows) {
-  return histogram([&](const HistogramView& cells) {
-    for (const RowsView& band : rows) add_rows_to_histogram(launcher_.stream, topics_, band, cells);
+CountHistogram Engine::word_histogram(std::span<const SlottedRows> rows, std::uint64_t tokens) {
+  const Count limit =
+      std::min(kMostPooledCounts, static_cast<Count>(topics_.count * plan_->histogram_counts()));
+  return histogram(1, limit, tokens, [&](const HistogramView& cells) {
+    for (const SlottedRows& band : rows) add_rows_to_histogram(launcher_, topics_, band.view, cells);
   });
 }
 
-CountHistogram Engine::histogram(const std::function<void(const HistogramView&)>& fill) {
-  const auto limit = static_cast<Count>(plan_->histogram_counts());
+CountHistogram Engine::histogram(std::uint32_t topics, Count limit, std::uint64_t tokens,
+                                 const std::function<void(const HistogramView&)>& fill) {
+  if (tokens / limit > room_for_large_cells_) {
+    room_for_large_cells_ = tokens / limit;
+    large_cells_ = Pinned<LargeCell>(room_for_large_cells_);
+  }
   const Stream& stream = streams_.compute;
-  const std::size_t small_size = std::size_t{topics_.count} * limit;
+  const std::size_t small_size = std::size_t{topics} * limit;
   stream.zero(small_cells_, small_size);
   stream.zero(&topics_.counters->large_cells, 1);
   fill({.small_counts = limit,
         .small = small_cells_,
         .large = large_cells_.data(),
         .counters = topics_.counters});
+  stream.copy(small_cells_, host_small_cells_.data(), small_size);
+  const std::span<LargeCell> large(large_cells_.data(), finish().large_cells);
 
-  CountHistogram result(topics_.count);
-  const std::vector<std::uint64_t> small = stream.fetch(small_cells_, small_size);
-  for (std::size_t cell = 0; cell < small.size(); ++cell) {
-    if (small[cell] == 0) continue;
-    result.add(static_cast<Topic>(cell / limit), static_cast<Count>(cell % limit), small[cell]);
+  // By rising count, which is quickest.
+  CountHistogram result(topics);
+  const std::uint64_t* cells = host_small_cells_.data();
+  for (std::uint32_t topic = 0; topic < topics; ++topic) {
+    for (Count count = 0; count < limit; ++count, ++cells) {
+      if (*cells != 0) result.add(static_cast<Topic>(topic), count, *cells);
+    }
   }
-  const std::uint64_t large = stream.fetch(&topics_.counters->large_cells, 1).front();
-  for (const LargeCell& cell : std::span(large_cells_.data(), large)) result.add(cell.topic, cell.count);
+  std::ranges::sort(large, {}, &LargeCell::count);
+  for (const LargeCell& cell : large) result.add(cell.topic, cell.count);
   return result;
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <span>
 
+#include "cuda/device/slotted_rows.hpp"
 #include "cuda/device/token_store.hpp"
 #include "cuda/plan.hpp"
 #include "gpu/device/runtime.hpp"
@@ -29,17 +31,21 @@ class Engine {
   /// Resamples the tokens of consecutive bands; `rows` has a view for each. New priors or totals need
   /// refresh_topics() first.
   void sample(std::size_t first_band, std::span<const RowsView> rows);
-  /// Adds every token to the rows of all the bands, and to the totals.
-  void count(std::span<const RowsView> rows);
-  /// Waits for the card, and returns how many entries the rows have gained so far.
-  std::uint64_t finish();
+  /// Likewise adds the tokens to their rows, and to the totals.
+  void count(std::size_t first_band, std::span<const RowsView> rows);
+  /// Waits for the card.
+  Counters finish();
 
   [[nodiscard]] Assignments assignments() const { return tokens_.assignments(); }
   [[nodiscard]] CountHistogram document_histogram();
-  [[nodiscard]] CountHistogram word_histogram(std::span<const RowsView> rows);
+  /// Of all topics as one. The rows have no more than `tokens`.
+  [[nodiscard]] CountHistogram word_histogram(std::span<const SlottedRows> rows, std::uint64_t tokens);
 
   [[nodiscard]] const TopicsView& topics() const { return topics_; }
+  [[nodiscard]] const Launcher& launcher() const { return launcher_; }
   [[nodiscard]] DeviceMemory& memory() { return memory_; }
+  [[nodiscard]] std::uint64_t peak_bytes() const { return std::max(memory_.bytes(), tokens_.peak_bytes()); }
+  [[nodiscard]] StagedCopier& copier() { return copier_; }
   [[nodiscard]] const Streams& streams() const { return streams_; }
 
  private:
@@ -47,16 +53,21 @@ class Engine {
   void sample_as_one(std::size_t first, std::size_t last, std::size_t band, const RowsView& rows);
   void sample_tile(std::uint32_t round, const ChunkView& chunk, const Tile& extent, const TileView& tile,
                    const RowsView& frozen, const RowsView& rows);
-  CountHistogram histogram(const std::function<void(const HistogramView&)>& fill);
+  /// Counts from `limit` on are listed one by one.
+  CountHistogram histogram(std::uint32_t topics, Count limit, std::uint64_t tokens,
+                           const std::function<void(const HistogramView&)>& fill);
 
   const Work* work_;
   const Plan* plan_;
   Streams streams_;
+  StagedCopier copier_;
   DeviceMemory memory_;
   Launcher launcher_;
   TopicsView topics_;
   std::uint64_t* small_cells_;
+  Pinned<std::uint64_t> host_small_cells_;
   Pinned<LargeCell> large_cells_;
+  std::uint64_t room_for_large_cells_ = 0;
   Pinned<float> host_alpha_;
   Pinned<Counters> host_counters_;
   std::uint32_t* frozen_lengths_;

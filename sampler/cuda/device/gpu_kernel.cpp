@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
 #include "cuda/cuda_kernel.hpp"
+#include "cuda/device/card_tables.hpp"
 #include "cuda/device/engine.hpp"
 #include "cuda/device/row_staging.hpp"
 #include "gpu/card.hpp"
@@ -15,18 +17,19 @@ namespace {
 
 class GpuTable final : public ResidentTable {
  public:
-  GpuTable(int device, const Plan& plan, Engine& engine, std::span<const RowsView> bands)
+  GpuTable(int device, const Plan& plan, Engine& engine, std::span<const SlottedRows> bands)
       : device_(device), plan_(&plan), engine_(&engine), bands_(bands) {
+    for (const SlottedRows& band : bands) views_.push_back(band.view);
     select(device_);
-    engine_->count(bands_);
-    nonzeros_ = engine_->finish();
+    engine_->count(0, views_);
+    nonzeros_ = engine_->finish().nonzeros;
   }
 
   void sweep() override {
     select(device_);
     refresh_topics(engine_->streams().compute.get(), engine_->topics());
-    engine_->sample(0, bands_);
-    nonzeros_ = engine_->finish();
+    engine_->sample(0, views_);
+    nonzeros_ = engine_->finish().nonzeros;
   }
 
   [[nodiscard]] TopicTotals totals() const override {
@@ -38,34 +41,23 @@ class GpuTable final : public ResidentTable {
 
   [[nodiscard]] CountHistogram word_histogram() const override {
     select(device_);
-    return engine_->word_histogram(bands_);
+    return engine_->word_histogram(bands_, plan_->tokens);
   }
 
   [[nodiscard]] CountRows rows(std::size_t batch) const override {
     select(device_);
-    const Stream& stream = engine_->streams().compute;
-    std::vector<std::uint64_t> offsets{0};
-    std::vector<Unit> units;
-    for (std::size_t index = 0; index < bands_.size(); ++index) {
-      if (plan_->bands[index].batch != batch) continue;
-      const RowsView& band = bands_[index];
-      const std::vector<std::uint64_t> starts = stream.fetch(band.starts, band.count);
-      const std::vector<std::uint32_t> lengths = stream.fetch(band.lengths, band.count);
-      const std::vector<Unit> slots = stream.fetch(band.units, plan_->bands[index].units);
-      for (std::size_t row = 0; row < band.count; ++row) {
-        const std::span<const Unit> used = std::span(slots).subspan(starts[row], lengths[row]);
-        units.insert(units.end(), used.begin(), used.end());
-        offsets.push_back(units.size());
-      }
-    }
-    return {plan_->topics, std::move(offsets), std::move(units)};
+    // A table that stays on the card has a band for each batch with any words.
+    const std::size_t band = plan_->first_band(batch);
+    if (band == plan_->first_band(batch + 1)) return CountRows(plan_->topics);
+    return bands_[band].download(engine_->copier(), plan_->topics);
   }
 
  private:
   int device_;
   const Plan* plan_;
   Engine* engine_;
-  std::span<const RowsView> bands_;
+  std::span<const SlottedRows> bands_;
+  std::vector<RowsView> views_;
   std::uint64_t nonzeros_ = 0;
 };
 
@@ -75,6 +67,7 @@ class GpuKernel final : public Kernel {
             std::string name)
       : device_(options.device),
         name_(std::move(name)),
+        frequencies_(options.frequencies),
         work_(std::move(work)),
         plan_(make_plan(work_, options, card)),
         engine_(std::make_unique<Engine>(work_, plan_, start, options.host_threads, card)) {
@@ -84,10 +77,12 @@ class GpuKernel final : public Kernel {
       return;
     }
     for (const Band& band : plan_.bands) {
-      resident_bands_.push_back({.count = static_cast<std::uint32_t>(band.rows),
-                                 .starts = memory.copy_of(slot_starts(work_, band, options.frequencies)),
-                                 .lengths = memory.allocate<std::uint32_t>(band.rows),
-                                 .units = memory.allocate<Unit>(band.units)});
+      SlottedRows& rows = resident_bands_.emplace_back();
+      rows.starts = slot_starts(work_, band, options.frequencies);
+      rows.view = {.count = static_cast<std::uint32_t>(band.rows),
+                   .starts = memory.copy_of(rows.starts),
+                   .lengths = memory.allocate<std::uint32_t>(band.rows),
+                   .units = memory.allocate<Unit>(band.units)};
     }
   }
 
@@ -125,20 +120,45 @@ class GpuKernel final : public Kernel {
     return std::make_unique<GpuTable>(device_, plan_, *engine_, resident_bands_);
   }
 
+  std::unique_ptr<SharedTable> share_table(const Sharing& sharing) override {
+    return make_table(make_ipc_table, sharing);
+  }
+  std::unique_ptr<RotatingTable> rotate_table(const Sharing& sharing) override {
+    return make_table(make_ring_table, sharing);
+  }
+
   [[nodiscard]] std::string description() const override {
     return fmt::format("GPU {}, {}: {}", device_, name_, plan_.description());
   }
 
-  [[nodiscard]] std::uint64_t peak_device_bytes() const override { return engine_->memory().bytes(); }
+  [[nodiscard]] std::uint64_t peak_device_bytes() const override {
+    return std::max(engine_->peak_bytes(), engine_->memory().bytes() + table_bytes_);
+  }
 
  private:
+  template <typename Table>
+  std::unique_ptr<Table> make_table(MadeTable<Table> (*make)(const TableContext&, const Sharing&),
+                                    const Sharing& sharing) {
+    select(device_);
+    MadeTable<Table> made = make({.device = device_,
+                                  .work = &work_,
+                                  .plan = &plan_,
+                                  .engine = engine_.get(),
+                                  .frequencies = frequencies_},
+                                 sharing);
+    table_bytes_ = std::max(table_bytes_, made.bytes);
+    return std::move(made.table);
+  }
+
   int device_;
   std::string name_;
+  std::span<const std::uint64_t> frequencies_;
   Work work_;
   Plan plan_;
   std::unique_ptr<Engine> engine_;
   std::optional<RowStaging> staging_;
-  std::vector<RowsView> resident_bands_;
+  std::vector<SlottedRows> resident_bands_;
+  std::uint64_t table_bytes_ = 0;
 };
 
 }  // namespace

@@ -5,6 +5,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 
 #include "core/random.hpp"
@@ -16,9 +18,13 @@ namespace lyre::gpu {
 
 using Unit = std::uint16_t;  ///< Of CountRows.
 
+inline constexpr const char* kRowTooLong = "a word's row holds more tokens than the corpus has of that word";
+
 struct Counters {
-  std::uint64_t nonzeros;     ///< Entries that the rows have gained.
-  std::uint64_t large_cells;  ///< Listed so far for a histogram.
+  std::uint64_t nonzeros;         ///< Entries that the rows have gained.
+  std::uint64_t merged_nonzeros;  ///< The same by merge_rows().
+  std::uint64_t bytes_moved;      ///< To and from other ranks' cards.
+  std::uint64_t large_cells;      ///< Listed so far for a histogram.
   std::uint32_t next_item;
   std::uint32_t row_overflowed;
 };
@@ -82,10 +88,49 @@ struct PackedView {
   [[nodiscard]] constexpr std::uint64_t* offsets() const { return header + topics + 1; }
 };
 
+/// Some rows of a batch's copy, and their owner's part of the slice.
+struct Passage {
+  RowsView copy;
+  const std::uint32_t* places;  ///< Of the copy's rows in the slice.
+  std::uint32_t* home_lengths;
+  Unit* home_units;
+  std::uint32_t home_row;      ///< The place of the owner's first.
+  std::uint64_t home_start;    ///< Where its slot would be in the copy, modulo 2^64.
+  std::uint64_t* bytes_moved;  ///< Null if this rank is the owner.
+};
+
+/// Some ranks' copies of one owner's rows, in slots like the owner's.
+struct Copies {
+  static constexpr int kMost = 64;
+
+  struct Copy {
+    const std::uint32_t* lengths;  ///< Plus one, or zero for a row that the rank does not use.
+    const Unit* units;
+    bool is_foreign;
+  };
+  std::array<Copy, kMost> each;
+  std::uint32_t count;
+};
+
+struct SortView {
+  WordKeys* word_keys;
+  std::uint32_t key_count;
+  std::uint32_t steps;
+  Deal* deals;
+  WordId* words;  ///< Of the chunk's tokens in the shard's order. Sorting overwrites them.
+  std::uint32_t* keys;
+  TokenRecord* spare_records;
+  void* working;
+  std::size_t working_bytes;
+  std::uint32_t* firsts;  ///< The result that cut_tiles() takes.
+};
+
 struct LargeCell {
   Count count;
   Topic topic;
 };
+
+inline constexpr Count kMostPooledCounts = 4096;
 
 struct HistogramView {
   Count small_counts;
@@ -101,6 +146,10 @@ struct Launcher {
   std::uint32_t scratch_blocks;  ///< 0 keeps the rows in shared memory.
   void* scratch;
 };
+
+std::size_t sort_working_bytes(std::uint32_t tokens, std::uint32_t key_count);
+void sort_tokens(cudaStream_t stream, const ChunkView& chunk, std::uint32_t tokens, const SortView& sort,
+                 TokenRecord* records);
 
 /// Adds the pending changes to the totals, and derives the topics' terms from those.
 void refresh_topics(cudaStream_t stream, const TopicsView& topics);
@@ -125,9 +174,20 @@ void unpack_rows(cudaStream_t stream, const TopicsView& topics, const PackedView
                  const RowsView& rows, bool take_totals);
 void pack_rows(cudaStream_t stream, const TopicsView& topics, const RowsView& rows, const PackedView& packed);
 
+enum class Passing : std::uint8_t { kFetch, kPutBack };
+
+void pass_rows(cudaStream_t stream, const Passage& passage, Passing passing);
+/// Writes the lengths of a Copies::Copy, which are zero until then.
+void show_lengths(cudaStream_t stream, const RowsView& rows, const std::uint32_t* places,
+                  std::uint32_t* shown);
+/// Adds to each row the difference between it and each copy of it.
+void merge_rows(const Launcher& launcher, const TopicsView& topics, const RowsView& rows,
+                const Copies& copies);
+
 void add_documents_to_histogram(const Launcher& launcher, const TopicsView& topics, const ChunkView& chunk,
                                 const HistogramView& histogram);
-void add_rows_to_histogram(cudaStream_t stream, const TopicsView& topics, const RowsView& rows,
+/// All go under topic 0, which has up to kMostPooledCounts small counts.
+void add_rows_to_histogram(const Launcher& launcher, const TopicsView& topics, const RowsView& rows,
                            const HistogramView& histogram);
 
 }  // namespace lyre::gpu

@@ -1,6 +1,7 @@
 // The small kernels that put topics, tokens and rows in the form that the next one needs.
 
 #include "cuda/device/block.cuh"
+#include "cuda/device/word_row.cuh"
 
 namespace lyre::gpu {
 namespace {
@@ -94,7 +95,44 @@ __global__ void pack_rows_kernel(RowsView rows, PackedView packed) {
   copy_row(rows.units + rows.starts[row], packed.units + packed.offsets()[row], rows.lengths[row]);
 }
 
+__global__ void pass_rows_kernel(Passage passage, Passing passing) {
+  __shared__ std::uint32_t units_in_block;
+  if (threadIdx.x == 0) units_in_block = 0;
+  __syncthreads();
+  if (const std::uint64_t row = flat_thread() / kLanesForRow; row < passage.copy.count) {
+    const std::uint64_t start = passage.copy.starts[row];
+    Unit* const copy = passage.copy.units + start;
+    Unit* const home = passage.home_units + (start - passage.home_start);
+    std::uint32_t& copy_length = passage.copy.lengths[row];
+    std::uint32_t& home_length = passage.home_lengths[passage.places[row] - passage.home_row];
+    const bool fetches = passing == Passing::kFetch;
+    const std::uint32_t length = fetches ? home_length : copy_length;
+    copy_row(fetches ? home : copy, fetches ? copy : home, length);
+    if (threadIdx.x % kLanesForRow == 0) {
+      (fetches ? copy_length : home_length) = length;
+      atomicAdd(&units_in_block, length + kUnitsInLength);
+    }
+  }
+  __syncthreads();
+  if (threadIdx.x == 0 && passage.bytes_moved != nullptr) {
+    atomic_add(passage.bytes_moved, units_in_block * sizeof(Unit));
+  }
+}
+
+__global__ void show_lengths_kernel(RowsView rows, const std::uint32_t* places, std::uint32_t* shown) {
+  if (const std::uint64_t row = flat_thread(); row < rows.count) shown[places[row]] = rows.lengths[row] + 1;
+}
+
 }  // namespace
+
+void pass_rows(cudaStream_t stream, const Passage& passage, Passing passing) {
+  launch_flat(pass_rows_kernel, stream, std::uint64_t{passage.copy.count} * kLanesForRow, passage, passing);
+}
+
+void show_lengths(cudaStream_t stream, const RowsView& rows, const std::uint32_t* places,
+                  std::uint32_t* shown) {
+  launch_flat(show_lengths_kernel, stream, rows.count, rows, places, shown);
+}
 
 void refresh_topics(cudaStream_t stream, const TopicsView& topics) {
   refresh_topics_kernel<<<1, kLoneBlockThreads, 0, stream>>>(topics);

@@ -8,8 +8,6 @@
 
 namespace lyre::gpu {
 
-constexpr const char* kRowTooLong = "a word's row holds more tokens than the corpus has of that word";
-
 RowStaging::RowStaging(const Work& work, const Plan& plan, std::span<const std::uint64_t> frequencies,
                        Engine& engine)
     : plan_(&plan),
@@ -29,12 +27,13 @@ RowStaging::RowStaging(const Work& work, const Plan& plan, std::span<const std::
 }
 
 void RowStaging::start(std::size_t batch, const CountRows& rows, const TopicTotals& totals) {
-  if (first_band(batch) + 1 == first_band(batch + 1)) send(first_band(batch), rows, totals);
+  if (plan_->first_band(batch) + 1 == plan_->first_band(batch + 1))
+    send(plan_->first_band(batch), rows, totals);
 }
 
 void RowStaging::sample(std::size_t batch, CountRows& rows, TopicTotals& totals) {
-  const std::size_t first = first_band(batch);
-  const std::size_t last = first_band(batch + 1);
+  const std::size_t first = plan_->first_band(batch);
+  const std::size_t last = plan_->first_band(batch + 1);
   if (first + 1 == last) {
     // The rows' memory is free for the result as soon as they are sent.
     send(first, rows, totals);
@@ -50,11 +49,6 @@ void RowStaging::sample(std::size_t batch, CountRows& rows, TopicTotals& totals)
     receive(sampled, totals);
   }
   rows = std::move(sampled);
-}
-
-std::size_t RowStaging::first_band(std::size_t batch) const {
-  const auto earlier = [&](const Band& band) { return band.batch < batch; };
-  return std::partition_point(plan_->bands.begin(), plan_->bands.end(), earlier) - plan_->bands.begin();
 }
 
 void RowStaging::send(std::size_t band, const CountRows& rows, const TopicTotals& totals) {

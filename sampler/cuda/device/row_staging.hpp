@@ -41,8 +41,6 @@ class RowStaging {
     Buffer* buffer;
   };
 
-  /// The first band of this batch or a later one.
-  [[nodiscard]] std::size_t first_band(std::size_t batch) const;
   /// Does nothing if the band is under way.
   void send(std::size_t band, const CountRows& rows, const TopicTotals& totals);
   /// Adds the rows of the earliest band that is under way.

@@ -5,13 +5,16 @@
 #include <future>
 #include <utility>
 
+#include "core/blank_assignments.hpp"
+
 namespace lyre::gpu {
 
-TokenStore::TokenStore(const Work& work, const Plan& plan, std::span<const Topic> start, int host_threads,
+TokenStore::TokenStore(const Work& work, const Plan& plan, std::span<const Topic> start, StagedCopier& copier,
                        DeviceMemory& memory, const Streams& streams)
     : work_(&work),
       plan_(&plan),
       streams_(&streams),
+      copier_(&copier),
       previous_(memory.allocate<Topic>(plan.largest_chunk().tokens)),
       heavy_changes_(memory.allocate<Count>(plan.heavy_rows() * plan.topics)) {
   if (!plan.tokens_resident) {
@@ -28,41 +31,91 @@ TokenStore::TokenStore(const Work& work, const Plan& plan, std::span<const Topic
     }
   }
 
-  std::deque<std::future<ChunkLayout>> pending;
-  for (auto next = plan.chunks.begin(); chunks_.size() < plan.chunks.size(); pending.pop_front()) {
-    for (; next != plan.chunks.end() && std::ssize(pending) < std::max(host_threads, 1); ++next) {
-      pending.push_back(
-          std::async(std::launch::async, [&, next] { return lay_out(work, plan, *next, start); }));
-    }
-    store(pending.front().get(), memory);
+  if (const std::unique_ptr<TokenSorter> sorter = TokenSorter::if_there_is_room(work, plan, copier)) {
+    sort_on_card(*sorter, start, memory);
+    peak_bytes_ = memory.bytes() + sorter->bytes();
+  } else {
+    sort_on_host(start, memory);
   }
   streams.compute.finish();
 }
 
-void TokenStore::store(ChunkLayout layout, DeviceMemory& memory) {
-  StoredChunk& stored = chunks_.emplace_back();
-  stored.tiles = std::move(layout.tiles);
-  stored.document_count = layout.documents.size();
-  if (!plan_->tokens_resident) {
-    stored.documents = Pinned(layout.documents);
-    stored.assignments = Pinned(layout.assignments);
-    stored.records = Pinned(layout.records);
-    stored.items = Pinned(layout.items);
-    return;
+void TokenStore::sort_on_card(TokenSorter& sorter, std::span<const Topic> start, DeviceMemory& memory) {
+  for (const Chunk& chunk : plan_->chunks) {
+    const ChunkTokens tokens(*work_, chunk);
+    const DealtDocuments dealt = deal_documents(*plan_, tokens);
+    const Arrays& arrays = begin_resident(tokens, dealt.documents, start, memory);
+    end_resident(sorter.sort(chunk, tokens, dealt.deals, view(chunks_.size() - 1, arrays), arrays.records),
+                 memory);
   }
-  stored.resident = {.documents = memory.copy_of(layout.documents),
-                     .assignments = memory.copy_of(layout.assignments),
-                     .records = memory.copy_of(layout.records),
-                     .items = memory.copy_of(layout.items),
-                     .topics = memory.allocate<Topic>(layout.records.size()),
-                     .pieces = memory.allocate<Piece>(plan_->chunks[chunks_.size() - 1].pieces)};
-  gather_topics(streams_->compute.get(), view(chunks_.size() - 1, stored.resident),
-                view(Tile{.tokens = layout.records.size()}, stored.resident));
+}
+
+void TokenStore::sort_on_host(std::span<const Topic> start, DeviceMemory& memory) {
+  const std::vector<Chunk>& chunks = plan_->chunks;
+  std::deque<std::future<ChunkLayout>> pending;
+  for (auto next = chunks.begin(); chunks_.size() < chunks.size(); pending.pop_front()) {
+    for (; next != chunks.end() && std::ssize(pending) < copier_->threads(); ++next) {
+      pending.push_back(
+          std::async(std::launch::async, [this, next] { return lay_out(*work_, *plan_, *next); }));
+    }
+    const ChunkTokens tokens(*work_, chunks[chunks_.size()]);
+    ChunkLayout layout = pending.front().get();
+    if (!plan_->tokens_resident) {
+      pin(tokens, std::move(layout), start);
+      continue;
+    }
+    const Arrays& arrays = begin_resident(tokens, layout.dealt.documents, start, memory);
+    streams_->compute.copy(layout.records.data(), arrays.records, layout.records.size());
+    end_resident(std::move(layout.tiling), memory);
+  }
+}
+
+TokenStore::Arrays& TokenStore::begin_resident(const ChunkTokens& tokens,
+                                               const std::vector<Document>& documents,
+                                               std::span<const Topic> start, DeviceMemory& memory) {
+  const Chunk& chunk = plan_->chunks[chunks_.size()];
+  StoredChunk& stored = chunks_.emplace_back();
+  stored.document_count = documents.size();
+  stored.resident = {.documents = memory.copy_of(documents),
+                     .assignments = memory.allocate<Topic>(chunk.tokens),
+                     .records = memory.allocate<TokenRecord>(chunk.tokens),
+                     .topics = memory.allocate<Topic>(chunk.tokens),
+                     .pieces = memory.allocate<Piece>(chunk.pieces)};
+  copier_->upload(stored.resident.assignments, chunk.tokens, [&](std::size_t first, std::span<Topic> topics) {
+    tokens.gather(start.data(), first, topics);
+  });
+  return stored.resident;
+}
+
+void TokenStore::end_resident(Tiling tiling, DeviceMemory& memory) {
+  const std::size_t index = chunks_.size() - 1;
+  StoredChunk& stored = chunks_.back();
+  stored.tiles = std::move(tiling.tiles);
+  stored.tiles_to_a_count = tiling.tiles_to_a_count;
+  stored.resident.items = memory.copy_of(tiling.items);
+  gather_topics(streams_->compute.get(), view(index, stored.resident),
+                view(Tile{.tokens = plan_->chunks[index].tokens}, stored.resident));
+}
+
+void TokenStore::pin(const ChunkTokens& tokens, ChunkLayout layout, std::span<const Topic> start) {
+  StoredChunk& stored = chunks_.emplace_back();
+  stored.tiles = std::move(layout.tiling.tiles);
+  stored.tiles_to_a_count = layout.tiling.tiles_to_a_count;
+  stored.document_count = layout.dealt.documents.size();
+  stored.documents = Pinned(layout.dealt.documents);
+  stored.records = Pinned(layout.records);
+  stored.items = Pinned(layout.tiling.items);
+  stored.assignments = Pinned<Topic>(layout.records.size());
+  tokens.gather(start.data(), 0, std::span(stored.assignments.data(), layout.records.size()));
+}
+
+void TokenStore::forget_counts() {
+  for (StoredChunk& stored : chunks_) stored.passes_since_count.clear();
 }
 
 void TokenStore::visit_tiles(std::size_t chunk, std::size_t first_pass, std::size_t last_pass,
                              const TileWork& work) {
-  const StoredChunk& stored = chunks_[chunk];
+  StoredChunk& stored = chunks_[chunk];
   const auto from_pass = [&](std::size_t pass) {
     return std::partition_point(stored.tiles.begin(), stored.tiles.end(),
                                 [&](const Tile& tile) { return tile.pass < pass; });
@@ -72,11 +125,14 @@ void TokenStore::visit_tiles(std::size_t chunk, std::size_t first_pass, std::siz
 
   const Buffer* const buffer = plan_->tokens_resident ? nullptr : &bring(chunk, tiles);
   const Arrays& arrays = buffer == nullptr ? stored.resident : buffer->arrays;
+  std::vector<std::size_t>& sampled = stored.passes_since_count;
+  if (buffer != nullptr) sampled.clear();
   for (Tile tile : tiles) {
-    if (buffer != nullptr) {
-      gather_topics(streams_->compute.get(), view(chunk, arrays), view(tile, arrays));
-      tile.recounts = tile.recounts || tile.first_token == tiles.front().first_token;
-    }
+    if (buffer != nullptr) gather_topics(streams_->compute.get(), view(chunk, arrays), view(tile, arrays));
+    tile.recounts = sampled.empty() || sampled.size() == stored.tiles_to_a_count ||
+                    std::ranges::find(sampled, tile.pass) != sampled.end();
+    if (tile.recounts) sampled.clear();
+    sampled.push_back(tile.pass);
     work(view(chunk, arrays), tile, view(tile, arrays));
   }
   if (buffer != nullptr) release(*buffer, plan_->chunks[chunk].tokens);
@@ -144,19 +200,18 @@ TileView TokenStore::view(const Tile& tile, const Arrays& arrays) const {
 }
 
 Assignments TokenStore::assignments() const {
-  const Shard& shard = *work_->shard;
-  Assignments all(shard.tokens());
+  Assignments all = blank_assignments(work_->shard->tokens(), copier_->threads());
   streams_->download.finish();
   for (std::size_t index = 0; index < chunks_.size(); ++index) {
     const Chunk& chunk = plan_->chunks[index];
-    std::vector<Topic> fetched;
-    if (plan_->tokens_resident)
-      fetched = streams_->compute.fetch(chunks_[index].resident.assignments, chunk.tokens);
-    const Topic* next = plan_->tokens_resident ? fetched.data() : chunks_[index].assignments.data();
-    for (std::size_t place = 0; place < chunk.documents; ++place) {
-      const std::size_t document = chunk.first_document + (place * work_->rounds);
-      std::copy_n(next, shard.length(document), all.data() + shard.offsets[document]);
-      next += shard.length(document);
+    const ChunkTokens tokens(*work_, chunk);
+    const auto use = [&](std::size_t first, std::span<const Topic> topics) {
+      tokens.scatter(topics, first, all.data());
+    };
+    if (plan_->tokens_resident) {
+      copier_->download(chunks_[index].resident.assignments, chunk.tokens, use);
+    } else {
+      use(0, {chunks_[index].assignments.data(), chunk.tokens});
     }
   }
   return all;

@@ -10,6 +10,7 @@ namespace lyre::gpu {
 
 constexpr unsigned kUnitBits = 15;
 constexpr std::uint32_t kMoreFollows = 1U << kUnitBits;
+constexpr std::uint32_t kUnitsInLength = sizeof(std::uint32_t) / sizeof(Unit);
 
 struct Cell {
   std::uint32_t topic;
@@ -23,6 +24,8 @@ struct WordRow {
 
   __device__ WordRow(const RowsView& rows, std::uint32_t row, unsigned bits)
       : units(rows.units + rows.starts[row]), length(rows.lengths[row]), topic_bits(bits) {}
+  __device__ WordRow(const Unit* first, std::uint32_t count, unsigned bits)
+      : units(first), length(count), topic_bits(bits) {}
 
   [[nodiscard]] __device__ bool starts_entry(std::uint32_t index) const {
     return index == 0 || units[index - 1] < kMoreFollows;

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <queue>
 
+#include "core/blank_assignments.hpp"
 #include "core/random.hpp"
 #include "core/topic_tally.hpp"
 #include "core/word_tally.hpp"
@@ -125,7 +126,7 @@ Assignments Anchors::starting_assignments() const {
     first_topic[words_[topic]] = static_cast<Topic>(topic);
   const Random sharing = Random(seed_, Purpose::kStart).keyed(kSharingStream);
 
-  Assignments assignments(shard_->tokens());
+  Assignments assignments = blank_assignments(shard_->tokens(), threads_);
 #pragma omp parallel num_threads(threads_)
   {
     TopicTally tally(topics_);

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <map>
 #include <tuple>
+#include <utility>
 
 namespace lyre {
 namespace {
@@ -35,49 +36,68 @@ std::vector<LabelledBin> add_bins(const std::vector<LabelledBin>& left,
 }
 
 /// The ranks have different bins, so these are merged up a tree and not added as arrays.
-std::vector<LabelledBin> sum_over_ranks(Communicator& world, const std::vector<LabelledBin>& bins) {
+std::vector<CountBins> sum_over_ranks(Communicator& world, std::vector<CountBins> own) {
+  if (world.size() == 1) return own;
+  std::vector<LabelledBin> bins;
+  for (std::uint32_t label = 0; label < own.size(); ++label) {
+    for (const auto [count, cells] : own[label]) bins.push_back({label, static_cast<Count>(count), cells});
+    own[label].clear();
+  }
   const Bytes sum =
       world.allreduce_with(to_bytes<LabelledBin>(bins), [](const Bytes& left, const Bytes& right) {
         return to_bytes<LabelledBin>(add_bins(from_bytes<LabelledBin>(left), from_bytes<LabelledBin>(right)));
       });
-  return from_bytes<LabelledBin>(sum);
+  for (const LabelledBin& bin : from_bytes<LabelledBin>(sum)) {
+    own[bin.histogram].push_back({.count = bin.count, .cells = bin.cells});
+  }
+  return own;
+}
+
+CountBins bins_of_topic(const CountHistogram& histogram, std::uint32_t topic) {
+  CountBins bins;
+  bins.reserve(CountHistogram::kSmallCounts);
+  histogram.for_each(topic, [&](Count count, std::uint64_t cells) { bins.push_back({count, cells}); });
+  return bins;
 }
 
 }  // namespace
 
-CountSummary summarise_counts(Communicator& world, const Shard& shard, const CountHistogram& documents,
-                              const CountHistogram& words, const TopicTotals& totals,
-                              std::size_t vocabulary_size) {
-  const std::uint32_t topics = documents.topics();
-  constexpr Topic kLengths = 0;
-  constexpr Topic kWords = 1;
-  CountHistogram pooled(2);
+CountBins document_lengths(Communicator& world, const Shard& shard) {
+  // Most are short, and an array counts those quickest.
+  constexpr std::size_t kShort = 4096;
+  std::vector<std::uint64_t> short_ones(kShort);
+  CountHistogram lengths(1);
   for (std::size_t document = 0; document < shard.documents(); ++document) {
-    pooled.add(kLengths, static_cast<Count>(shard.length(document)));
-  }
-  for (std::uint32_t topic = 0; topic < topics; ++topic) {
-    words.for_each(topic, [&](Count count, std::uint64_t cells) { pooled.add(kWords, count, cells); });
-  }
-
-  std::vector<LabelledBin> bins;
-  for (std::uint32_t label = 0; label < topics + pooled.topics(); ++label) {
-    const auto list = [&](Count count, std::uint64_t cells) { bins.push_back({label, count, cells}); };
-    if (label < topics) {
-      documents.for_each(label, list);
+    if (const std::size_t length = shard.length(document); length < kShort) {
+      ++short_ones[length];
     } else {
-      pooled.for_each(label - topics, list);
+      lengths.add(0, static_cast<Count>(length));
     }
   }
-  std::vector<CountBins> sums(topics + pooled.topics());
-  for (const LabelledBin& bin : sum_over_ranks(world, bins)) {
-    sums[bin.histogram].push_back({.count = bin.count, .cells = bin.cells});
+  for (std::size_t length = 1; length < kShort; ++length) {
+    if (short_ones[length] != 0) lengths.add(0, static_cast<Count>(length), short_ones[length]);
   }
+  return sum_over_ranks(world, {bins_of_topic(lengths, 0)}).front();
+}
+
+CountSummary summarise_counts(Communicator& world, CountBins document_lengths,
+                              const CountHistogram& documents, const CountHistogram& words,
+                              const TopicTotals& totals, std::size_t vocabulary_size) {
+  CountHistogram pooled(1);
+  for (std::uint32_t topic = 0; topic < words.topics(); ++topic) {
+    words.for_each(topic, [&](Count count, std::uint64_t cells) { pooled.add(0, count, cells); });
+  }
+  std::vector<CountBins> sums;
+  for (std::uint32_t topic = 0; topic < documents.topics(); ++topic)
+    sums.push_back(bins_of_topic(documents, topic));
+  sums.push_back(bins_of_topic(pooled, 0));
+  sums = sum_over_ranks(world, std::move(sums));
 
   CountSummary summary;
   summary.vocabulary_size = vocabulary_size;
-  summary.document_lengths = std::move(sums[topics + kLengths]);
-  summary.word_topics = std::move(sums[topics + kWords]);
-  sums.resize(topics);
+  summary.document_lengths = std::move(document_lengths);
+  summary.word_topics = std::move(sums.back());
+  sums.pop_back();
   summary.document_topics = std::move(sums);
   std::map<std::int64_t, std::uint64_t> topics_by_total;
   for (const std::int64_t total : totals) {

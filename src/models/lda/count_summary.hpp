@@ -28,9 +28,12 @@ struct CountSummary {
   std::size_t vocabulary_size = 0;
 };
 
+/// Of the whole corpus. Collective.
+CountBins document_lengths(Communicator& world, const Shard& shard);
+
 /// The histograms are of this rank's documents and of the rows that it owns. Collective.
-CountSummary summarise_counts(Communicator& world, const Shard& shard, const CountHistogram& documents,
-                              const CountHistogram& words, const TopicTotals& totals,
-                              std::size_t vocabulary_size);
+CountSummary summarise_counts(Communicator& world, CountBins document_lengths,
+                              const CountHistogram& documents, const CountHistogram& words,
+                              const TopicTotals& totals, std::size_t vocabulary_size);
 
 }  // namespace lyre

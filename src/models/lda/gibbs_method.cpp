@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <string>
 #include <utility>
 
 #include "core/random.hpp"
@@ -25,6 +26,7 @@ class GibbsMethod final : public Method {
         model_(problem.model),
         options_(problem.options),
         threads_(problem.threads),
+        lengths_(document_lengths(*world_, *problem.shard)),
         tokens_(std::reduce(problem.frequencies.begin(), problem.frequencies.end()) -
                 (fixed ? fixed->tokens() : 0)),
         priors_{.alpha = model_.alpha.value_or(state.priors.alpha),
@@ -39,7 +41,10 @@ class GibbsMethod final : public Method {
                                  .fixed = fixed_ ? &fixed_->rows() : nullptr,
                                  .threads = threads_,
                                  .begin_lap = [this](std::uint64_t lap) { begin_lap(lap); }},
-                                assignments_of(state))) {}
+                                assignments_of(state))) {
+    if (std::string note = schedule_->description(); !note.empty())
+      placed_.placement.notes.push_back(std::move(note));
+  }
 
   std::uint64_t iterate(std::uint64_t iteration) override {
     counts_.reset();
@@ -54,7 +59,7 @@ class GibbsMethod final : public Method {
     if (learns_priors_after(model_, iteration)) {
       schedule_->settle();
       counts_ = summarise();
-      priors_ = learn_priors(model_, *counts_, std::move(priors_));
+      priors_ = learn_priors(model_, *counts_, std::move(priors_), threads_);
     }
     return nonzeros;
   }
@@ -69,7 +74,7 @@ class GibbsMethod final : public Method {
   }
 
   Likelihood likelihood() override {
-    const Likelihood whole = log_likelihood(counts_ ? *counts_ : summarise(), priors_);
+    const Likelihood whole = log_likelihood(counts_ ? *counts_ : summarise(), priors_, threads_);
     counts_.reset();
     return fixed_ ? fixed_->given(whole, priors_, tokens_) : whole;
   }
@@ -96,15 +101,16 @@ class GibbsMethod final : public Method {
 
   /// Needs a settled table.
   [[nodiscard]] CountSummary summarise() const {
-    return summarise_counts(*world_, *plan_.work.shard, placed_.kernel->document_histogram(),
-                            schedule_->owned_histogram(threads_), schedule_->totals(),
-                            plan_.work.vocabulary_size);
+    const CountHistogram documents = placed_.kernel->document_histogram();
+    return summarise_counts(*world_, lengths_, documents, schedule_->owned_histogram(threads_),
+                            schedule_->totals(), plan_.work.vocabulary_size);
   }
 
   Communicator* world_;
   ModelOptions model_;
   TrainOptions options_;
   int threads_;
+  CountBins lengths_;     ///< Of the documents.
   std::uint64_t tokens_;  ///< In the whole corpus.
   Priors priors_;
   Sweep sweep_;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr double kStartingAlphaSum = 5;
 constexpr double kStartingBeta = 0.01;
-constexpr std::uint64_t kBurnIn = 50;
+constexpr std::uint64_t kFirstLearned = 50;
 constexpr std::uint64_t kLearnEvery = 10;
 constexpr int kFixedPointSteps = 10;
 
@@ -28,13 +28,14 @@ double digamma(double value) {
 double digamma_gains(const CountBins& bins, double prior) {
   // Most bins are close together, where psi(x + 1) = psi(x) + 1 / x is quicker than digamma.
   constexpr std::int64_t kLongestWalk = 8;
+  const double at_zero = digamma(prior);
   double sum = 0;
   double gain = 0;
   std::int64_t reached = 0;
   for (const CountBin& bin : bins) {
     if (bin.count - reached > kLongestWalk) {
       reached = bin.count;
-      gain = digamma(prior + static_cast<double>(reached)) - digamma(prior);
+      gain = digamma(prior + static_cast<double>(reached)) - at_zero;
     }
     for (; reached < bin.count; ++reached) gain += 1 / (prior + static_cast<double>(reached));
     sum += static_cast<double>(bin.cells) * gain;
@@ -42,9 +43,10 @@ double digamma_gains(const CountBins& bins, double prior) {
   return sum;
 }
 
-void step_alpha(const CountSummary& counts, Priors& priors) {
+void step_alpha(const CountSummary& counts, Priors& priors, int threads) {
   const double start = kStartingAlphaSum / priors.topics();
   const double denominator = digamma_gains(counts.document_lengths, priors.alpha_sum()) + 1;
+#pragma omp parallel for num_threads(threads) schedule(dynamic, 16) if (priors.topics() > 64)
   for (std::uint32_t topic = 0; topic < priors.topics(); ++topic) {
     double& alpha = priors.alpha[topic];
     const double numerator = (alpha * digamma_gains(counts.document_topics[topic], alpha)) + start;
@@ -67,12 +69,12 @@ Priors starting_priors(const ModelOptions& model) {
 }
 
 bool learns_priors_after(const ModelOptions& model, std::uint64_t iteration) {
-  return (!model.alpha || !model.beta) && iteration >= kBurnIn && iteration % kLearnEvery == 0;
+  return (!model.alpha || !model.beta) && iteration >= kFirstLearned && iteration % kLearnEvery == 0;
 }
 
-Priors learn_priors(const ModelOptions& model, const CountSummary& counts, Priors priors) {
+Priors learn_priors(const ModelOptions& model, const CountSummary& counts, Priors priors, int threads) {
   for (int step = 0; step < kFixedPointSteps; ++step) {
-    if (!model.alpha) step_alpha(counts, priors);
+    if (!model.alpha) step_alpha(counts, priors, threads);
     if (!model.beta) step_beta(counts, priors.beta);
   }
   return priors;

@@ -15,6 +15,6 @@ Priors starting_priors(const ModelOptions& model);
 bool learns_priors_after(const ModelOptions& model, std::uint64_t iteration);
 
 /// Moves each prior that the model does not state towards the value under which the counts are likeliest.
-Priors learn_priors(const ModelOptions& model, const CountSummary& counts, Priors priors);
+Priors learn_priors(const ModelOptions& model, const CountSummary& counts, Priors priors, int threads = 1);
 
 }  // namespace lyre

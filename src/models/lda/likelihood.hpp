@@ -11,6 +11,6 @@ struct CountSummary;
 ///
 ///     documents = sum_d [ G(A) - G(A + N_d)           + sum_k ( G(alpha_k + n_dk) - G(alpha_k) ) ]
 ///     words     = sum_k [ G(V beta) - G(V beta + n_k) + sum_w ( G(beta + n_kw) - G(beta) ) ]
-Likelihood log_likelihood(const CountSummary& counts, const Priors& priors);
+Likelihood log_likelihood(const CountSummary& counts, const Priors& priors, int threads = 1);
 
 }  // namespace lyre

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/blank_assignments.hpp"
 #include "core/random.hpp"
 
 namespace lyre {
@@ -31,7 +32,7 @@ void scatter_document(InitChoice init, DocumentId document, std::uint32_t topics
 
 Assignments starting_assignments(InitChoice init, const Shard& shard, std::uint32_t topics,
                                  std::uint64_t seed, int threads) {
-  Assignments assignments(shard.tokens());
+  Assignments assignments = blank_assignments(shard.tokens(), threads);
   // One thread would take as long as a GPU does over a hundred iterations.
 #pragma omp parallel for num_threads(threads) schedule(dynamic, 256)
   for (std::size_t document = 0; document < shard.documents(); ++document) {
