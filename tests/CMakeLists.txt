@@ -57,7 +57,8 @@ lyre_tests(cpu LIBRARIES lyre_cpu)
 lyre_tests(cuda LIBRARIES lyre_cuda lyre_cpu GPU_RANKS 1)
 
 find_package(ZLIB REQUIRED)
-lyre_tests(corpus LIBRARIES lyre_corpus ZLIB::ZLIB RANKS 3)
+find_package(LibArchive REQUIRED)
+lyre_tests(corpus LIBRARIES lyre_corpus ZLIB::ZLIB LibArchive::LibArchive RANKS 3)
 
 lyre_tests(config LIBRARIES lyre_config)
 

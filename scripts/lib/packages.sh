@@ -19,6 +19,7 @@ BUILD_PACKAGES=(
   "nlohmann-json3-dev header:nlohmann/json.hpp"
   "libarchive-dev header:archive.h"
   "libstemmer-dev header:libstemmer.h"
+  "libexpat1-dev header:expat.h"
   "zlib1g-dev header:zlib.h"
   "libzstd-dev header:zstd.h"
   "catch2 header:catch2/catch.hpp header:catch2/catch_all.hpp"

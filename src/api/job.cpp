@@ -20,7 +20,8 @@ namespace {
 
 constexpr auto kKeysOfFiles = std::to_array<std::string_view>(
     {"corpus.path", "corpus.format", "corpus.vocabulary", "corpus.encoding", "corpus.first_id",
-     "corpus.orientation", "corpus.delimiter", "corpus.text_column", "corpus.id_column"});
+     "corpus.orientation", "corpus.delimiter", "corpus.quotes", "corpus.header", "corpus.skip_rows",
+     "corpus.sheet", "corpus.text_column", "corpus.id_column"});
 
 /// Keeps what a callback throws until the ranks have stopped together.
 class GuardedCallbacks {

@@ -33,7 +33,7 @@ std::string version_text() {
   for (const ModelType& type : model_types()) models.push_back(type.name);
   return fmt::format(
       "lyre {}\nbuild: {}\nCPU: {}, OpenMP\nCUDA: {}\nMPI: {}.{}{}\nmodels: {}\nformats: "
-      "{}\ncompression: gzip, zstd\n"
+      "{}\ncompression: gzip, zstd, bzip2, xz, LZ4, zip, tar\n"
       "stop lists: {}\n",
       version(), kCompiler, instruction_set(),
       built_with_cuda() ? fmt::format("yes ({})", kCudaFeatures) : "no", MPI_VERSION, MPI_SUBVERSION,

@@ -1,12 +1,15 @@
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc i18n)
+find_package(LibArchive REQUIRED)
+find_package(EXPAT REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 
 lyre_module(corpus PUBLIC lyre_core lyre_comm
-            PRIVATE lyre_store ZLIB::ZLIB ICU::uc ICU::i18n nlohmann_json::nlohmann_json Threads::Threads ${ZSTD_LIBRARY})
+            PRIVATE lyre_store ZLIB::ZLIB ICU::uc ICU::i18n LibArchive::LibArchive EXPAT::EXPAT
+                    nlohmann_json::nlohmann_json Threads::Threads ${ZSTD_LIBRARY})
 target_include_directories(lyre_corpus SYSTEM PRIVATE ${ZSTD_INCLUDE_DIR})
 
 find_path(STEMMER_INCLUDE_DIR libstemmer.h REQUIRED)

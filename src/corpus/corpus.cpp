@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "corpus/shard/raw_shard.hpp"
+#include "corpus/shard/repeated_ids.hpp"
 #include "corpus/shard/sharding.hpp"
 #include "corpus/shard/vocabulary.hpp"
 #include "corpus/shard/word_counts.hpp"
@@ -36,6 +38,8 @@ void finish_corpus(Communicator& world, Source& source, RawShard raw, int thread
   corpus.documents = raw.documents;
   corpus.text_columns = source.text_columns;
   corpus.metadata_names = source.metadata_names;
+  const bool has_ids =
+      std::ranges::any_of(raw.batches, [](const Batch& batch) { return !batch.labels.text.empty(); });
   count_words(world, raw.batches, source.name, threads, corpus);
   distribute(world, std::move(raw.batches), source.format->matrix(), source.name, threads, corpus);
   if (source.document_names) {
@@ -47,6 +51,8 @@ void finish_corpus(Communicator& world, Source& source, RawShard raw, int thread
   corpus.fingerprint = fingerprint(world, corpus, threads);
   corpus.preparation = source.preparation;
   corpus.notes = source.notes;
+  if (world.allreduced<std::uint64_t>(has_ids && !source.saved ? 1 : 0) != 0)
+    note_repeated_ids(world, corpus, threads);
 }
 
 /// Where a fault of the whole corpus is said to be.

@@ -20,6 +20,8 @@ CorpusOptions options_for_other_file(const CorpusOptions& first, const std::file
   options.in_memory = nullptr;
   options.metadata_columns.clear();
   options.chunk_words.reset();  // A new document has one row.
+  options.as_release_1 = first.as_release_1;
+  if (!first.as_release_1) options.run_text_columns = first.text_column;
   // These show in a file's name or first lines, where a note of the first corpus could only mislead.
   if (first.format == "uci" || first.format == "mm" || first.format == "lyre" ||
       named_format != corpus::format_by_name(first.path)) {

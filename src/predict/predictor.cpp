@@ -26,6 +26,10 @@ void write_table_options(SectionWriter& file, const CorpusOptions& table) {
   file.add_value<std::uint8_t>("table.round_counts", table.round_counts ? 1 : 0);
   if (table.delimiter) file.add_value("table.delimiter", *table.delimiter);
   if (table.first_id) file.add_value("table.first_id", *table.first_id);
+  if (table.header) file.add_value<std::uint8_t>("table.header", *table.header ? 1 : 0);
+  if (table.skip_rows) file.add_value("table.skip_rows", *table.skip_rows);
+  if (table.quotes != Quotes::kAuto) file.add_value("table.quotes", static_cast<std::uint8_t>(table.quotes));
+  if (!table.sheet.empty()) file.add<char>("table.sheet", table.sheet);
 }
 
 CorpusOptions read_table_options(const SectionReader& file) {
@@ -40,6 +44,11 @@ CorpusOptions read_table_options(const SectionReader& file) {
   table.round_counts = file.read_value<std::uint8_t>("table.round_counts") != 0;
   if (file.has("table.delimiter")) table.delimiter = file.read_value<char>("table.delimiter");
   if (file.has("table.first_id")) table.first_id = file.read_value<std::uint32_t>("table.first_id");
+  if (file.has("table.header")) table.header = file.read_value<std::uint8_t>("table.header") != 0;
+  if (file.has("table.skip_rows")) table.skip_rows = file.read_value<std::uint64_t>("table.skip_rows");
+  if (file.has("table.quotes"))
+    table.quotes = static_cast<Quotes>(file.read_value<std::uint8_t>("table.quotes") % 4);
+  if (file.has("table.sheet")) table.sheet = file.read<std::string>("table.sheet");
   return table;
 }
 

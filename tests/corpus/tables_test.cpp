@@ -137,7 +137,7 @@ TEST_CASE("bad tables are refused with their line", "[ranks]") {
       {"c.csv", "id,text\n1,fig\n", "in fewer than 5 documents (corpus.min_documents)"},
       {"c.csv", "\xff\xfei", "c.csv:1: the text is cut off"},
       {"c.jsonl", "{\"text\": \"a\"}\n{\"text\": \"b}\n", "c.jsonl:2: not valid JSON"},
-      {"c.json", "[{\"text\": \"a\"}]\n", "c.json:1: expected one JSON object on each line"},
+      {"c.jsonl", "{\"text\": \"a\"}\nfig\n", "c.jsonl:2: expected one JSON object on each line"},
       {"c.jsonl", "{\"text\": {\"a\": 1}}\n", "holds an object"},
       {"c.jsonl", "{\"text\": " + std::string(100'000, '['), "c.jsonl:1: nested deeper than the limit"},
   };

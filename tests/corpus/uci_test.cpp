@@ -128,7 +128,7 @@ TEST_CASE("bad UCI is refused with its line", "[ranks]") {
       {"2\n900000000\n1\n1 1 1\n", ":2: the header declares 900,000,000 words"},
       {"2\n99999999999999999999999\n1\n1 1 1\n", ":2: the header declares more than the limit"},
       {"2\n2\n0\n", "no tokens"},
-      {"PK\x03\x04", "zip archive"},
+      {"%PDF-1.4", "a PDF"},
   };
   for (const auto& [content, message] : cases) CHECK_HAS(error_in("docword.txt", content), message);
   CHECK_HAS(input_error([] { load_corpus(job(), {"/no/such/file"}, 1); }), "/no/such/file: cannot open");

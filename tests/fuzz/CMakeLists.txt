@@ -1,6 +1,6 @@
 # Every build compiles the harness, so that it keeps up with the readers. scripts/fuzz links and runs it.
 add_library(lyre_fuzz_harness OBJECT corpus_fuzzer.cpp)
-target_link_libraries(lyre_fuzz_harness PUBLIC lyre_corpus ZLIB::ZLIB)
+target_link_libraries(lyre_fuzz_harness PUBLIC lyre_corpus ZLIB::ZLIB LibArchive::LibArchive)
 
 if(NOT CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   return()

@@ -1,4 +1,6 @@
 // Any input must give a sound corpus or an InputError, and the same records on one rank as on three.
+#include <archive.h>
+#include <archive_entry.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -10,6 +12,7 @@
 
 #include "corpus/corpus.hpp"
 #include "corpus/formats/vocabulary_file.hpp"
+#include "corpus/io/deflate_blocks.hpp"
 #include "corpus/shard/raw_shard.hpp"
 #include "corpus/shard/wire.hpp"
 
@@ -59,6 +62,47 @@ std::string as_saved_corpus(std::string_view input) {
   return file;
 }
 
+/// The input's lines as the parts of a workbook.
+std::string as_workbook(std::string_view input) {
+  std::string file(input.size() + 4096, '\0');
+  std::size_t used = 0;
+  archive* zip = archive_write_new();
+  archive_write_set_format_zip(zip);
+  archive_write_zip_set_compression_store(zip);
+  archive_write_open_memory(zip, file.data(), file.size(), &used);
+  archive_entry* entry = archive_entry_new();
+  archive_entry_set_filetype(entry, AE_IFREG);
+  for (const char* part : {"xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/a", "xl/b", "xl/c"}) {
+    const std::string_view line = take_line(input);
+    archive_entry_set_pathname(entry, part);
+    archive_entry_set_size(entry, std::ssize(line));
+    archive_write_header(zip, entry);
+    archive_write_data(zip, line.data(), line.size());
+  }
+  archive_entry_free(entry);
+  expect(archive_write_free(zip) == ARCHIVE_OK, "no workbook");
+  return file.substr(0, used);
+}
+
+std::string as_stored(std::string_view input) {
+  if (fuzzed_format == "lyre") return as_saved_corpus(input);
+  return fuzzed_format == "xlsx" ? as_workbook(input) : std::string(input);
+}
+
+/// Gzip data must give the same text in two parts as in one.
+void inflate_in_parts(std::string_view input) {
+  const std::optional<std::uint64_t> first = first_block_in(input);
+  const std::uint64_t end = 8 * input.size();
+  const std::optional<std::uint64_t> found = likely_block_in(input.substr(input.size() / 4));
+  if (!first || !found) return;
+  const std::uint64_t middle = (8 * (input.size() / 4)) + *found;
+  const std::optional<Inflated> whole = inflate_blocks(input, *first, end, {}, true);
+  const std::optional<Inflated> before = inflate_blocks(input, *first, middle, {}, true);
+  if (!whole || !before) return;
+  const std::optional<Inflated> after = inflate_blocks(input, middle, end, before->text, true);
+  expect(after && before->text + after->text == whole->text, "the parts differ");
+}
+
 /// Records cannot be counted for a matrix, whose runs of entries are cut where a share ends.
 std::array<std::uint64_t, 2> tokens_and_records(const CorpusOptions& options, int ranks) {
   std::array<std::uint64_t, 2> totals{};
@@ -74,15 +118,16 @@ std::array<std::uint64_t, 2> tokens_and_records(const CorpusOptions& options, in
 
 void read_as_corpus(std::string_view input) {
   const unsigned choices = input.empty() ? 0 : static_cast<unsigned char>(input.back());
-  CorpusOptions options{.path = as_file(fuzzed_format == "lyre" ? as_saved_corpus(input) : input),
-                        .format = fuzzed_format};
+  CorpusOptions options{.path = as_file(as_stored(input)), .format = fuzzed_format};
+  if (fuzzed_format == "zip" || fuzzed_format == "tar") options.format = "auto";
   options.round_counts = (choices & 1U) != 0;
   options.pretokenized = (choices & 4U) != 0;
   options.lowercase = (choices & 16U) == 0;
   options.find_phrases = (choices & 32U) != 0 && fuzzed_format == "lines";
   options.phrase_min_count = 1;
   options.min_documents = (choices & 64U) != 0 ? 2 : 1;
-  options.stopwords.emplace((choices & 128U) != 0 ? 1 : 0, "fr");
+  options.stem = (choices & 2U) != 0 && fuzzed_format == "lines";
+  if ((choices & 8U) != 0) options.stopwords.emplace((choices & 128U) != 0 ? 1 : 0, "fr");
 
   Communicator alone = Communicator::alone();
   Source source = open_source(options, 1, nullptr);
@@ -125,7 +170,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string_view input(reinterpret_cast<const char*>(data), size);
   try {
     if (lyre::corpus::fuzzed_format == "vocabulary") {
-      lyre::corpus::read_vocabulary(lyre::corpus::as_file(input), "", size % 2);
+      lyre::corpus::read_vocabulary(lyre::corpus::as_file(input), {}, size % 2);
+    } else if (lyre::corpus::fuzzed_format == "gzip") {
+      lyre::corpus::inflate_in_parts(input);
     } else {
       lyre::corpus::read_as_corpus(input);
     }

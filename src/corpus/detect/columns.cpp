@@ -9,8 +9,6 @@
 namespace lyre::corpus {
 namespace {
 
-/// A longer name is more likely the first document of a table with no header.
-constexpr std::size_t kLongestGuessedName = 80;
 constexpr std::size_t kMostListedColumns = 20;
 
 struct ColumnFinder {
@@ -40,7 +38,10 @@ struct ColumnFinder {
 
   [[nodiscard]] std::size_t require(std::string_view name, std::string_view key) const {
     const std::optional<std::size_t> found = find(name, key);
-    if (!found) refuse(fmt::format("there is no column {} ({})", shown(name), key));
+    if (!found) {
+      refuse(fmt::format("there is no column {} ({}{})", shown(name), key,
+                         whole_number(name) ? "; numbers name them if corpus.header=false" : ""));
+    }
     return *found;
   }
 
@@ -57,12 +58,22 @@ struct ColumnFinder {
     if (!longest || columns[*longest].text_bytes < 2 * runner_up) {
       refuse("it is not clear which column holds the text: set corpus.text_column");
     }
-    if (columns[*longest].name.size() > kLongestGuessedName) {
-      refuse(
-          "this row looks like a document, not a header: add a header, or set corpus.text_column or "
-          "corpus.format=lines");
-    }
     return *longest;
+  }
+
+  /// Those of the run, whose documents new ones follow. Only a column called "text" may stand in for them.
+  [[nodiscard]] std::vector<std::size_t> follow_run(const std::vector<std::string>& names) const {
+    std::vector<std::size_t> text;
+    for (const std::string& name : names) {
+      const std::optional<std::size_t> found = find(name, "corpus.text_column");
+      if (!found && find("text", "corpus.text_column")) return {};
+      if (!found) {
+        refuse(fmt::format("the run's text came from {}, which is not here: set corpus.text_column",
+                           shown(name)));
+      }
+      text.push_back(*found);
+    }
+    return text;
   }
 };
 
@@ -74,20 +85,28 @@ std::string column_key(std::string_view name) {
   return key;
 }
 
-ColumnRoles choose_columns(const std::vector<Column>& columns, const CorpusOptions& options,
-                           std::string_view header) {
+ColumnRoles choose_labels(const std::vector<Column>& columns, const CorpusOptions& options,
+                          std::string_view header) {
   const ColumnFinder finder{columns, header};
   ColumnRoles roles;
-  if (options.id_column.empty()) {
-    roles.id = finder.find("id", "corpus.id_column");
-  } else if (options.id_column != "none") {
+  if (!options.id_column.empty() && options.id_column != "none")
     roles.id = finder.require(options.id_column, "corpus.id_column");
-  }
   for (const std::string& name : options.metadata_columns) {
     roles.metadata.push_back(finder.require(name, "corpus.metadata_columns"));
   }
+  return roles;
+}
+
+ColumnRoles choose_columns(const std::vector<Column>& columns, const CorpusOptions& options,
+                           std::string_view header, bool row_names) {
+  const ColumnFinder finder{columns, header};
+  ColumnRoles roles = choose_labels(columns, options, header);
+  if (options.id_column.empty()) roles.id = finder.find("id", "corpus.id_column");
+  if (options.id_column.empty() && !roles.id && row_names) roles.id = 0;
   for (const std::string& name : options.text_column)
     roles.text.push_back(finder.require(name, "corpus.text_column"));
+  if (roles.text.empty()) roles.text = finder.follow_run(options.run_text_columns);
+  const bool stands_in = roles.text.empty() && !options.run_text_columns.empty();
   if (roles.text.empty()) {
     const std::optional<std::size_t> named = finder.find("text", "corpus.text_column");
     roles.text = {named ? *named : finder.guess_text(roles.id)};
@@ -98,10 +117,19 @@ ColumnRoles choose_columns(const std::vector<Column>& columns, const CorpusOptio
     roles.text_names.push_back(columns[column].name);
     quoted.push_back(shown(columns[column].name));
   }
-  roles.note =
-      fmt::format("Text from {} (corpus.text_column), ids from {} (corpus.id_column)",
-                  fmt::join(quoted, " and "), roles.id ? shown(columns[*roles.id].name) : "the row numbers");
+  roles.note = fmt::format("Text from {} (corpus.text_column), {}", fmt::join(quoted, " and "),
+                           note_of_ids(columns, roles.id));
+  if (stands_in) {
+    roles.note += fmt::format("; the run's text came from '{}', which is not here",
+                              fmt::join(options.run_text_columns, "' and '"));
+  }
   return roles;
+}
+
+std::string note_of_ids(const std::vector<Column>& columns, std::optional<std::size_t> id) {
+  std::string from = "the row numbers";
+  if (id) from = columns[*id].name.empty() ? "the row names" : shown(columns[*id].name);
+  return fmt::format("ids from {} (corpus.id_column)", from);
 }
 
 }  // namespace lyre::corpus

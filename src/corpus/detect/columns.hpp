@@ -29,8 +29,14 @@ struct ColumnRoles {
   std::string note;
 };
 
-/// A missing or ambiguous column is a ParseError at `header`.
+/// A missing or ambiguous column is a ParseError at `header`. With `row_names`, the first column has the ids
+/// unless another does.
 ColumnRoles choose_columns(const std::vector<Column>& columns, const CorpusOptions& options,
-                           std::string_view header);
+                           std::string_view header, bool row_names = false);
+/// Only the id and the metadata, as far as the options state them.
+ColumnRoles choose_labels(const std::vector<Column>& columns, const CorpusOptions& options,
+                          std::string_view header);
+
+std::string note_of_ids(const std::vector<Column>& columns, std::optional<std::size_t> id);
 
 }  // namespace lyre::corpus

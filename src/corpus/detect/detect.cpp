@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "corpus/detect/table_header.hpp"
+#include "corpus/detect/json_layout.hpp"
+#include "corpus/detect/table_shape.hpp"
 #include "corpus/io/input_files.hpp"
 #include "corpus/io/scan.hpp"
 
@@ -97,6 +98,30 @@ Guess guess_among_pairs(const Votes& votes) {
   return {"libsvm"};
 }
 
+constexpr Guess kCountTable{"dtm", "if a column holds text, set corpus.text_column"};
+constexpr std::string_view kOrCounts = "if its numbers are counts of words, set corpus.format=dtm";
+
+bool is_count_table(const TableHeader& header, const CorpusOptions& options) {
+  if (!options.as_release_1 && options.text_column.empty() && lists_counts_by_row(header)) {
+    throw ParseError(
+        header.row.text,
+        "this table has a document, a word and a count in each row: give it a column for each word "
+        "(tidyr's pivot_wider, pandas' pivot), or save it as UCI or Matrix Market");
+  }
+  return holds_counts(header, options);
+}
+
+/// Whether a file whose name does not say so is a table, and not lines of text, MALLET's or Vowpal Wabbit's.
+bool is_unnamed_table(const TableHeader& header, const std::string& ending, const Votes& votes,
+                      const CorpusOptions& options) {
+  if (header.evident || !options.text_column.empty() || options.delimiter) return true;
+  if (options.as_release_1) return false;
+  if (ending == ".tab" || ending == ".psv") return true;
+  if (options.header || options.skip_rows) return header.columns.size() > 1 || options.header == true;
+  if (!is_tabular(header) || votes.nearly_all(votes.bars)) return false;
+  return !votes.nearly_all(votes.two_tabs) || first_row_of(header, options) == FirstRow::kHeader;
+}
+
 }  // namespace
 
 std::string_view format_by_name(const std::filesystem::path& path) {
@@ -106,7 +131,8 @@ std::string_view format_by_name(const std::filesystem::path& path) {
       Ending{".ndjson", "jsonl"},  Ending{".json", "jsonl"},      Ending{".uci", "uci"},
       Ending{".mtx", "mm"},        Ending{".mm", "mm"},           Ending{".ldac", "ldac"},
       Ending{".lda-c", "ldac"},    Ending{".blei", "ldac"},       Ending{".vw", "vw"},
-      Ending{".mallet", "mallet"}, Ending{".svmlight", "libsvm"}, Ending{".lyre", "lyre"}};
+      Ending{".mallet", "mallet"}, Ending{".svmlight", "libsvm"}, Ending{".lyre", "lyre"},
+      Ending{".xlsx", "csv"},      Ending{".xlsm", "csv"}};
   const std::string name = ascii_lowercase(bare_name(path));
   if (name.starts_with("docword")) return "uci";
   for (const auto& [ending, format] : kEndings) {
@@ -118,8 +144,19 @@ std::string_view format_by_name(const std::filesystem::path& path) {
 Guess detect_format(const std::filesystem::path& path, std::string_view head, const CorpusOptions& options) {
   std::string_view start = trimmed(head);
   if (ascii_lowercase(start.substr(0, 14)) == "%%matrixmarket") return {"mm"};
-  if (const std::string_view named = format_by_name(path); !named.empty()) return {named};
-  if (start.starts_with('{') && trimmed(start.substr(1)).starts_with('"')) return {"jsonl"};
+  const std::string_view named = format_by_name(path);
+  if (named.empty() || named == "jsonl") {
+    if (const std::string_view json = json_format_of(head, !named.empty(), options); !json.empty())
+      return {json};
+  }
+  if (!named.empty() && named != "csv") return {named};
+  const std::optional<TableHeader> header = find_table_header(head, options);
+  // Lines of ids may have tabs too, but have no words above them.
+  if (header && (!named.empty() || (header->agreement == 1 && !real_number(header->columns.back().name))) &&
+      is_count_table(*header, options)) {
+    return kCountTable;
+  }
+  if (!named.empty()) return {named, header && may_hold_counts(*header, options) ? kOrCounts : ""};
   if (has_uci_header(head)) return {"uci"};
 
   const Votes votes(head);
@@ -135,8 +172,7 @@ Guess detect_format(const std::filesystem::path& path, std::string_view head, co
         "harp",
         "if the first field is a word and not a name, set corpus.format=lines and corpus.pretokenized=true"};
   }
-  const std::optional<TableHeader> header = find_table_header(head, options);
-  if (header && (header->evident || !options.text_column.empty() || options.delimiter)) {
+  if (header && is_unnamed_table(*header, ending_of(path), votes, options)) {
     return {"csv", "if each line is a document, set corpus.format=lines"};
   }
   if (votes.nearly_all(votes.bars)) return {"vw", "if each line is text, set corpus.format=lines"};

@@ -2,8 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "corpus/detect/columns.hpp"
 #include "corpus/detect/detect.hpp"
+#include "corpus/detect/open_input.hpp"
+#include "corpus/detect/other_formats.hpp"
+#include "corpus/detect/table_shape.hpp"
 #include "corpus/formats/vocabulary_file.hpp"
 #include "corpus/in_memory.hpp"
 #include "corpus/text/make_preparation.hpp"
@@ -29,12 +35,31 @@ const InputFile& first_of_corpus(const Source& source) {
   return found == source.files.end() ? source.files.front() : *found;
 }
 
-void choose_format(Source& source, const fs::path& path, std::string_view head, bool is_collection) {
-  Guess guess{source.options.format};
-  if (guess.format == "auto") {
-    guess = detect_format(path, head, source.options);
-    if (is_collection && guess.format == "lines")
-      guess = {"files", "if each line is a document, set corpus.format=lines"};
+Guess guess_format(const Source& source, const fs::path& path, std::string_view head, bool is_collection) {
+  const CorpusOptions& options = source.options;
+  if (!options.as_release_1) refuse_other_format(head, ending_of(path), is_collection);
+  const Guess guess = detect_format(path, head, options);
+  if (is_collection && guess.format == "lines")
+    return {"files", "if each line is a document, set corpus.format=lines"};
+  // The other files may be laid out on many lines.
+  const bool are_json = is_collection && !options.as_release_1 && bare_name(path).ends_with(".json");
+  return are_json && guess.format == "jsonl" && count_lines(head) == 1 ? Guess{"json"} : guess;
+}
+
+/// A sheet holds text or counts, whatever the file's name.
+Guess guess_sheet(Source& source, std::string_view head) {
+  const std::string stated = std::exchange(source.options.format, "xlsx");
+  if (stated != "auto") return {stated == "dtm" ? "dtm" : "xlsx"};
+  const Guess guess = detect_format("sheet.csv", head, source.options);
+  return guess.format == "dtm" ? guess : Guess{"xlsx"};
+}
+
+void choose_format(Source& source, const fs::path& path, std::string_view head, bool is_collection,
+                   bool is_workbook) {
+  const std::string stated = source.options.format;
+  Guess guess = is_workbook ? guess_sheet(source, head) : Guess{stated};
+  if (stated == "auto") {
+    if (!is_workbook) guess = guess_format(source, path, head, is_collection);
     source.notes.push_back(fmt::format("Format: {}{}{}", guess.format,
                                        guess.other_reading.empty() ? "" : "; ", guess.other_reading));
     for (const InputFile& file : source.files) {
@@ -45,6 +70,10 @@ void choose_format(Source& source, const fs::path& path, std::string_view head, 
     }
   }
   source.format = &format_named(guess.format);
+  if (guess.format == "dtm") {
+    const std::optional<TableHeader> header = find_table_header(head, source.options);
+    if (header && rows_are_words(*header, source.options)) source.format = &transposed_dtm_format();
+  }
   source.words = source.format->words;
   if (source.format->layout == Layout::kSaved) {
     throw InputError(path.string() + ":1: this is not a file that lyre import wrote; see corpus.format");
@@ -62,9 +91,28 @@ void choose_first_id(Source& source, std::string_view head, const Preparation* r
   source.notes.push_back(fmt::format("Word ids start at {} (corpus.first_id)", source.first_id));
 }
 
+/// The sizes in a matrix's header of which one is its vocabulary's. gensim pads a header that may have
+/// neither.
+std::vector<std::uint64_t> declared_sizes(const Source& source, std::string_view head) {
+  std::vector<std::uint64_t> sizes;
+  while (source.format->matrix() && !head.empty() && sizes.size() < 2) {
+    std::string_view line = take_line(head);
+    if (line.starts_with('%')) continue;
+    if (line.find("     ") != std::string_view::npos) return {};
+    for (std::string_view field; sizes.size() < 2 && !(field = take_field(line)).empty();)
+      sizes.push_back(whole_number(field).value_or(0));
+  }
+  if (source.format->name == "uci" && !sizes.empty()) sizes.erase(sizes.begin());
+  return sizes;
+}
+
 /// Takes the vocabulary and its like out of a folder's files, and reads them.
-void find_vocabulary(Source& source, bool is_collection) {
+void find_vocabulary(Source& source, std::string_view head, bool is_collection) {
   const CorpusOptions& options = source.options;
+  const std::vector<std::uint64_t> sizes = declared_sizes(source, head);
+  const auto read = [&](const fs::path& file) {
+    return read_vocabulary(file, options, source.first_id, sizes);
+  };
   std::vector<fs::path> listed;
   if (is_collection) {
     for (const InputFile& file : source.files) {
@@ -75,12 +123,10 @@ void find_vocabulary(Source& source, bool is_collection) {
   }
   fs::path path = options.vocabulary;
   if (path.empty()) {
-    path = vocabulary_beside(source.files[0].path);
+    path = vocabulary_among(source.files[0].path, source.members);
     for (const InputFile& file : source.files) {
-      const fs::path own = vocabulary_beside(file.path);
-      if (own.empty() || own == path ||
-          (!path.empty() && read_vocabulary(own, options.encoding, source.first_id) ==
-                                read_vocabulary(path, options.encoding, source.first_id))) {
+      const fs::path own = vocabulary_among(file.path, source.members);
+      if (own.empty() || own == path || (!path.empty() && read(own) == read(path))) {
         continue;
       }
       refuse_source(source,
@@ -93,14 +139,14 @@ void find_vocabulary(Source& source, bool is_collection) {
       source.notes.push_back(fmt::format("Vocabulary: {}, found by its name", path.string()));
   }
   if (!path.empty() && path != "none") {
-    source.vocabulary = read_vocabulary(path, options.encoding, source.first_id);
+    source.vocabulary = read(path);
     source.vocabulary_path = path;
   } else if (source.format->name == "harp") {
     source.words = WordsAs::kSpellings;
   }
-  if (const fs::path barcodes = barcodes_beside(source.files[0].path);
+  if (const fs::path barcodes = barcodes_among(source.files[0].path, source.members);
       !barcodes.empty() && source.files.size() == 1 && source.format->name == "mm") {
-    source.document_names = read_vocabulary(barcodes, options.encoding, 1);
+    source.document_names = read(barcodes);
   }
 }
 
@@ -177,30 +223,41 @@ void open_saved(Source& source, std::unique_ptr<ByteSource> bytes, const Prepara
   sort_distinct(stopwords);
 }
 
+/// Takes what the first file's header says of the whole.
+void learn_from_header(Source& source, std::string_view head, bool replaying) {
+  Parser parser = source.format->open(head, source);
+  source.notes.insert(source.notes.end(), parser.notes.begin(), parser.notes.end());
+  if (parser.words) source.vocabulary = std::move(parser.words);
+  if (parser.document_names) source.document_names = std::move(parser.document_names);
+  source.text_columns = parser.text_columns;
+  if (!replaying && !source.options.as_release_1) source.preparation.text_columns = parser.text_columns;
+  if (!parser.text_columns.empty() && source.files.size() > 1)
+    source.options.text_column = parser.text_columns;
+}
+
 void open_text(Source& source, std::unique_ptr<ByteSource> bytes, bool is_collection,
                const Preparation* replayed) {
   const fs::path path = bytes->path();
-  source.opened = std::make_unique<TextInput>(std::move(bytes), source.options.encoding);
-  const Block head = source.opened->head();
+  CorpusOptions& options = source.options;
+  if (replayed != nullptr && !replayed->text_columns.empty())
+    options.run_text_columns = replayed->text_columns;
+  OpenedInput input = open_input(std::move(bytes), options);
+  const Block head = head_of(*input.text, options);
   try {
-    choose_format(source, path, head.text, is_collection);
-    choose_first_id(source, head.text, replayed);
-    if (source.words == WordsAs::kIds) find_vocabulary(source, is_collection);
+    choose_format(source, path, head.text, is_collection, input.is_workbook);
+    if (!input.note.empty()) source.notes.push_back(input.note);
+    if (source.format->name != "dtm") {
+      choose_first_id(source, head.text, replayed);
+      if (source.words == WordsAs::kIds) find_vocabulary(source, head.text, is_collection);
+    }
     for (const InputFile& file : source.files) source.bytes += file.bytes;
     choose_metadata(source);
     settle_preparation(source, replayed);
-    if (source.format->open != nullptr) {
-      const Parser parser = source.format->open(head.text, source);
-      source.notes.insert(source.notes.end(), parser.notes.begin(), parser.notes.end());
-      source.text_columns = parser.text_columns;
-      if (!parser.text_columns.empty() && source.files.size() > 1)
-        source.options.text_column = parser.text_columns;
-    }
+    if (source.format->open != nullptr) learn_from_header(source, head.text, replayed != nullptr);
   } catch (const ParseError& error) {
     throw head.error(error);
   }
-  if (source.files[0].path != path)
-    source.opened = std::make_unique<TextInput>(source.files[0].path, source.options.encoding);
+  if (source.files[0].path == path) source.opened = std::move(input.text);
 }
 
 }  // namespace
@@ -217,7 +274,9 @@ Source open_source(const CorpusOptions& options, int ranks, const Preparation* r
   if (list.is_pipe && ranks > 1) {
     refuse_source(source, "a pipe can be read by one rank only; save it to a file, or use lyre import first");
   }
+  look_into_archives(list);
   source.files = std::move(list.files);
+  source.members = std::move(list.members);
 
   auto bytes = std::make_unique<ByteSource>(first_of_corpus(source).path);
   if (bytes->begins_with(SavedCorpus::kMagic)) {

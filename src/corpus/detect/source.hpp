@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ struct Source {
   CorpusOptions options;
   std::string name;  ///< For messages.
   std::vector<InputFile> files;
+  std::set<std::filesystem::path> members;  ///< Of the archives that hold them.
   std::uint64_t bytes = 0;
 
   const Format* format = nullptr;
@@ -34,7 +36,7 @@ struct Source {
   bool finds_phrases = false;
   std::vector<std::string> notes;
 
-  // The first file, which was opened to find the format: a pipe cannot be opened twice. One of these is set.
+  // The first file, which was opened to find the format: a pipe cannot be opened twice.
   std::unique_ptr<TextInput> opened;
   std::unique_ptr<SavedCorpus> saved;
 };

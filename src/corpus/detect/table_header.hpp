@@ -6,18 +6,33 @@
 #include <vector>
 
 #include "corpus/detect/columns.hpp"
+#include "corpus/formats/table_rows.hpp"
 #include "corpus/options.hpp"
 
 namespace lyre::corpus {
 
-/// A table's header, found among a file's first lines.
+/// One of a file's first rows that are not blank.
+struct SampleRow {
+  std::string_view text;  ///< With its line break.
+  std::vector<Cell> cells;
+  std::size_t filled = 0;
+  bool complete = true;
+  bool after_blank = false;
+};
+
+/// A table's first row below any titles, which is its header if it has one.
 struct TableHeader {
-  char delimiter = ',';
-  std::string_view row;  ///< With its line break.
+  Dialect dialect;
+  SampleRow row;
   std::vector<Column> columns;
+  std::vector<SampleRow> body;   ///< The complete rows that follow.
   std::uint64_t title_rows = 0;  ///< Above it, not counting blank ones.
-  /// Whether the content alone shows that this is a table, and not lines of text.
+  /// Rows begin with a name that the header has no cell for, as R writes them. `columns` has one for it.
+  bool row_names = false;
+  /// Whether the header alone shows that this is a table, and not lines of text.
   bool evident = false;
+  /// The share of the body that is as wide as the header.
+  double agreement = 0;
 };
 
 /// Nothing if there is no complete row that is not blank.

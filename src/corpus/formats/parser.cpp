@@ -24,6 +24,9 @@ std::span<const Format> all_formats() {
       Format{"csv", WordsAs::kText, Layout::kTable, open_csv},
       Format{"tsv", WordsAs::kText, Layout::kTable, open_csv},
       Format{"jsonl", WordsAs::kText, Layout::kTable, open_jsonl},
+      Format{"json", WordsAs::kText, Layout::kTable, open_json},
+      Format{"xlsx", WordsAs::kText, Layout::kTable, open_csv},
+      Format{"dtm", WordsAs::kIds, Layout::kTable, open_dtm},
       Format{"files", WordsAs::kText, Layout::kFiles, nullptr},
       Format{"lyre", WordsAs::kIds, Layout::kSaved, nullptr},
   };
@@ -36,6 +39,11 @@ const Format& format_named(std::string_view name) {
   }
   throw InputError(
       fmt::format("corpus.format must be one of {}, not {}", fmt::join(format_names(), ", "), shown(name)));
+}
+
+const Format& transposed_dtm_format() {
+  static constexpr Format kFormat{"dtm", WordsAs::kSpellings, Layout::kMatrix, open_transposed_dtm, 1};
+  return kFormat;
 }
 
 }  // namespace corpus

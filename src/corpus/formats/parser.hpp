@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/string_table.hpp"
 #include "corpus/formats/sink.hpp"
 #include "corpus/io/text_input.hpp"
 
@@ -30,10 +33,15 @@ struct Parser {
   /// Takes whole records that end in a line break. Bad input is a ParseError.
   std::function<void(std::string_view records, Sink&)> parse;
   std::uint64_t header_lines = 0;
+  char header_end = '\n';  ///< What ends each of those lines.
   RecordCutter cutter{};
+  /// Takes the file's last block after `parse`, if there is a cutter.
+  std::function<void(std::string_view records)> check_end{};
   Declared declared{};
   std::vector<std::string> notes{};
   std::vector<std::string> text_columns{};  ///< As chosen, for later files to follow.
+  std::optional<StringTable> words{};       ///< If the header has them.
+  std::optional<StringTable> document_names{};
 };
 
 /// How a format gives its words.
@@ -62,6 +70,8 @@ struct Format {
 
 std::span<const Format> all_formats();
 const Format& format_named(std::string_view name);
+/// The format "dtm", where its rows are words.
+const Format& transposed_dtm_format();
 
 Parser open_uci(std::string_view head, const Source& source);
 Parser open_matrix_market(std::string_view head, const Source& source);
@@ -77,6 +87,9 @@ Parser open_mallet(std::string_view head, const Source& source);
 Parser open_lines(std::string_view head, const Source& source);
 Parser open_csv(std::string_view head, const Source& source);
 Parser open_jsonl(std::string_view head, const Source& source);
+Parser open_json(std::string_view head, const Source& source);
+Parser open_dtm(std::string_view head, const Source& source);
+Parser open_transposed_dtm(std::string_view head, const Source& source);
 /// Takes the whole of a file that is one document.
 Parser open_document_file(const std::string& name, const Source& source);
 

@@ -18,6 +18,7 @@ struct Tally {
   std::uint64_t word_ids = 0;  ///< One past the largest.
   std::uint64_t skipped_lines = 0;
   std::uint64_t repaired_lines = 0;
+  std::vector<std::string> encodings{};  ///< Of those.
   std::uint64_t missing_texts = 0;
 };
 

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "corpus/formats/vocabulary_table.hpp"
 #include "corpus/io/input_files.hpp"
 #include "corpus/io/text_input.hpp"
 #include "corpus/text/dictionary.hpp"
@@ -15,11 +16,13 @@ constexpr std::size_t kMaxVocabularyBytes = std::size_t{16} << 30U;
 constexpr std::uint64_t kMaxUnlistedIds = 1'000'000;
 
 /// Cell Ranger's files share whatever comes before "matrix.mtx".
-std::filesystem::path beside_matrix(const std::filesystem::path& corpus, std::string_view ending) {
+std::filesystem::path beside_matrix(const std::filesystem::path& corpus, std::string_view ending,
+                                    const std::set<std::filesystem::path>& among) {
   constexpr std::string_view kMatrix = "matrix.mtx";
   std::string name = bare_name(corpus);
   if (!name.ends_with(kMatrix)) return {};
-  return stored_as(corpus.parent_path(), name.replace(name.size() - kMatrix.size(), kMatrix.size(), ending));
+  return stored_as(corpus.parent_path(), name.replace(name.size() - kMatrix.size(), kMatrix.size(), ending),
+                   among);
 }
 
 bool lists_features(const std::filesystem::path& path) {
@@ -100,21 +103,31 @@ StringTable numbered_words(std::string_view text, NumberedWord (*read)(std::stri
 
 }  // namespace
 
-std::filesystem::path vocabulary_beside(const std::filesystem::path& corpus) {
+std::filesystem::path vocabulary_among(const std::filesystem::path& corpus,
+                                       const std::set<std::filesystem::path>& among) {
   const std::string name = bare_name(corpus);
-  const std::filesystem::path folder = corpus.parent_path();
+  const auto stored = [&](const std::string& wanted) {
+    return stored_as(corpus.parent_path(), wanted, among);
+  };
   for (const std::filesystem::path& found :
-       {stored_as(folder, name + ".vocab"),
-        name.starts_with("docword") ? stored_as(folder, "vocab" + name.substr(7)) : "",
-        name.ends_with(".libsvm") ? stored_as(folder, name.substr(0, name.size() - 6) + "dict") : "",
-        beside_matrix(corpus, "features.tsv"), beside_matrix(corpus, "genes.tsv")}) {
+       {stored(name + ".vocab"), name.starts_with("docword") ? stored("vocab" + name.substr(7)) : "",
+        name.ends_with(".libsvm") ? stored(name.substr(0, name.size() - 6) + "dict") : "",
+        beside_matrix(corpus, "features.tsv", among), beside_matrix(corpus, "genes.tsv", among)}) {
     if (!found.empty()) return found;
   }
   return {};
 }
 
+std::filesystem::path barcodes_among(const std::filesystem::path& corpus,
+                                     const std::set<std::filesystem::path>& among) {
+  return beside_matrix(corpus, "barcodes.tsv", among);
+}
+
+std::filesystem::path vocabulary_beside(const std::filesystem::path& corpus) {
+  return vocabulary_among(corpus, {});
+}
 std::filesystem::path barcodes_beside(const std::filesystem::path& corpus) {
-  return beside_matrix(corpus, "barcodes.tsv");
+  return barcodes_among(corpus, {});
 }
 
 bool named_as_vocabulary(const std::filesystem::path& path) {
@@ -123,14 +136,20 @@ bool named_as_vocabulary(const std::filesystem::path& path) {
          name.ends_with(".dict") || lists_features(path);
 }
 
-StringTable read_vocabulary(const std::filesystem::path& path, const std::string& encoding,
-                            std::uint32_t first_id) {
-  Block all = TextInput(path, encoding).rest(kMaxVocabularyBytes);
-  repair_utf8(all.text);
-  std::string_view text = all.text;
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+StringTable read_vocabulary(const std::filesystem::path& path, const CorpusOptions& options,
+                            std::uint32_t first_id, std::span<const std::uint64_t> sizes) {
+  Block all = TextInput(std::make_unique<ByteSource>(path), options.encoding, options.as_release_1)
+                  .rest(kMaxVocabularyBytes);
+  while (!all.text.empty() && is_blank(all.text.back())) all.text.pop_back();
+  all.text += '\n';
+  std::string_view text = std::string_view(all.text).substr(0, all.text.size() - 1);
+  const VocabularyHints hints{options.header, sizes};
+  const auto below_header = [&] {
+    if (!options.as_release_1 && list_has_header(text, hints)) take_line(text);
+    return text;
+  };
   try {
-    if (lists_features(path)) return feature_names(text);
+    if (lists_features(path)) return feature_names(below_header());
     // gensim and Harp put a number on the first line, but a plain list may begin with one too.
     std::string_view body = text;
     const std::optional<std::uint64_t> count = whole_number(trimmed(take_line(body)));
@@ -144,7 +163,8 @@ StringTable read_vocabulary(const std::filesystem::path& path, const std::string
         (count == count_lines(body) + 1 || bare_name(path).starts_with("wordmap"))) {
       return numbered_words(body, word_then_id, first_id);
     }
-    return plain_words(text);
+    std::optional<StringTable> words = options.as_release_1 ? std::nullopt : words_of_table(all.text, hints);
+    return words ? std::move(*words) : plain_words(below_header());
   } catch (const ParseError& error) {
     throw all.error(error);
   }

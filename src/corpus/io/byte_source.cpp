@@ -2,182 +2,158 @@
 
 #include <fmt/format.h>
 #include <sys/stat.h>
-#include <zstd.h>
-#define ZLIB_CONST
-#include <zlib.h>
+#include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
-#include <new>
+#include <utility>
 
+#include "corpus/io/archive.hpp"
+#include "corpus/io/compression.hpp"
 #include "lyre/error.hpp"
 
 namespace lyre::corpus {
 
-/// Reads any number of members in a row, as `cat a.gz b.gz` makes.
-class Decompressor {
+class Cursor final : public Stream {
  public:
-  Decompressor() = default;
-  Decompressor(const Decompressor&) = delete;
-  Decompressor& operator=(const Decompressor&) = delete;
-  Decompressor(Decompressor&&) = delete;
-  Decompressor& operator=(Decompressor&&) = delete;
-  virtual ~Decompressor() = default;
+  explicit Cursor(std::shared_ptr<RandomAccess> bytes) : file(std::move(bytes)) {}
 
-  /// Takes some of `from`, and returns how much it wrote.
-  virtual std::size_t step(std::string_view& from, std::span<char> into) = 0;
-  [[nodiscard]] virtual bool between_members() const = 0;
-  [[nodiscard]] virtual std::string_view name() const = 0;
+  std::size_t read(std::span<char> into) override {
+    const std::size_t bytes = file->read_at(at, into);
+    at += bytes;
+    return bytes;
+  }
+  [[nodiscard]] std::uint64_t position() const override { return at; }
+
+  std::shared_ptr<RandomAccess> file;
+  std::uint64_t at = 0;
 };
 
 namespace {
 
-constexpr std::size_t kFetchBytes = 32U << 10U;
-
-class Gzip final : public Decompressor {
+/// A pipe is read as a Stream, and a regular file at random.
+class OpenFile final : public Stream, public RandomAccess {
  public:
-  Gzip() {
-    if (inflateInit2(&stream_, MAX_WBITS + 16) != Z_OK) throw std::bad_alloc();
+  explicit OpenFile(const std::filesystem::path& path)
+      : file_(path == "-" ? stdin : std::fopen(path.c_str(), "rb"),
+              [](std::FILE* file) { return file == stdin ? 0 : std::fclose(file); }) {
+    if (!file_ || fstat(fileno(file_.get()), &status_) != 0)
+      throw InputError(fmt::format("{}: cannot open: {}", path.string(), std::strerror(errno)));
+    if (S_ISDIR(status_.st_mode)) throw InputError(path.string() + ": this is a folder, not a file");
   }
-  ~Gzip() override { inflateEnd(&stream_); }
 
-  std::size_t step(std::string_view& from, std::span<char> into) override {
-    if (between_) {
-      // Tapes and some archivers pad with zeros.
-      from.remove_prefix(std::min(from.find_first_not_of('\0'), from.size()));
-      if (from.empty()) return 0;
-      inflateReset(&stream_);
-    }
-    const auto room = static_cast<uInt>(std::min<std::size_t>(into.size(), 1U << 30U));
-    stream_.next_in = reinterpret_cast<const Bytef*>(from.data());
-    stream_.avail_in = static_cast<uInt>(from.size());
-    stream_.next_out = reinterpret_cast<Bytef*>(into.data());
-    stream_.avail_out = room;
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
-      throw StreamError(
-          fmt::format("the gzip data is damaged ({})", stream_.msg ? stream_.msg : zError(status)));
-    }
-    between_ = status == Z_STREAM_END;
-    from.remove_prefix(from.size() - stream_.avail_in);
-    return room - stream_.avail_out;
+  std::size_t read(std::span<char> into) override {
+    const std::size_t bytes = std::fread(into.data(), 1, into.size(), file_.get());
+    if (std::ferror(file_.get()) != 0) fail();
+    position_ += bytes;
+    return bytes;
   }
-  [[nodiscard]] bool between_members() const override { return between_; }
-  [[nodiscard]] std::string_view name() const override { return "gzip"; }
+
+  std::size_t read_at(std::uint64_t position, std::span<char> into) override {
+    const ssize_t bytes = pread(fileno(file_.get()), into.data(), into.size(), static_cast<off_t>(position));
+    if (bytes < 0) fail();
+    return static_cast<std::size_t>(bytes);
+  }
+
+  [[nodiscard]] std::uint64_t position() const override { return position_; }
+  [[nodiscard]] std::uint64_t size() const override { return static_cast<std::uint64_t>(status_.st_size); }
+  [[nodiscard]] bool regular() const { return S_ISREG(status_.st_mode) && file_.get() != stdin; }
 
  private:
-  z_stream stream_{};
-  bool between_ = false;
+  [[noreturn]] static void fail() { throw StreamError(fmt::format("cannot read: {}", std::strerror(errno))); }
+
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  struct stat status_{};
+  std::uint64_t position_ = 0;
 };
 
-class Zstd final : public Decompressor {
- public:
-  Zstd() {
-    if (!stream_) throw std::bad_alloc();
-  }
-
-  std::size_t step(std::string_view& from, std::span<char> into) override {
-    if (between_ && from.empty()) return 0;
-    ZSTD_inBuffer in{from.data(), from.size(), 0};
-    ZSTD_outBuffer out{into.data(), into.size(), 0};
-    const std::size_t status = ZSTD_decompressStream(stream_.get(), &out, &in);
-    if (ZSTD_isError(status) != 0) {
-      throw StreamError(fmt::format("the zstd data cannot be read ({})", ZSTD_getErrorName(status)));
-    }
-    between_ = status == 0;
-    from.remove_prefix(in.pos);
-    return out.pos;
-  }
-  [[nodiscard]] bool between_members() const override { return between_; }
-  [[nodiscard]] std::string_view name() const override { return "zstd"; }
-
- private:
-  std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> stream_{ZSTD_createDCtx(), ZSTD_freeDCtx};
-  bool between_ = false;
-};
-
-int leave_open(std::FILE* /*file*/) { return 0; }
-int close_file(std::FILE* file) { return std::fclose(file); }
+std::unique_ptr<Stream> open_member(const std::filesystem::path& path, const std::filesystem::path& holder,
+                                    std::unique_ptr<Archive>& archive) {
+  if (!archive || archive->path() != holder) archive = std::make_unique<Archive>(holder);
+  std::unique_ptr<Stream> member = archive->open(path.lexically_relative(holder).string());
+  if (!member) throw StreamError("the archive has no such file");
+  return member;
+}
 
 }  // namespace
 
-ByteSource::ByteSource(const std::filesystem::path& path)
-    : path_(path),
-      file_(path == "-" ? stdin : std::fopen(path.c_str(), "rb"), path == "-" ? leave_open : close_file),
-      buffer_(kFetchBytes, '\0') {
-  struct stat status{};
-  if (!file_ || fstat(fileno(file_.get()), &status) != 0) {
-    throw InputError(fmt::format("{}: cannot open: {}", path.string(), std::strerror(errno)));
-  }
-  if (S_ISDIR(status.st_mode)) throw InputError(path.string() + ": this is a folder, not a file");
-  regular_ = S_ISREG(status.st_mode) && path != "-";
+std::shared_ptr<RandomAccess> open_file(const std::filesystem::path& path) {
+  return std::make_shared<OpenFile>(path);
+}
+
+void append_from(RandomAccess& file, const std::filesystem::path& path, std::uint64_t position,
+                 std::size_t bytes, std::string& text) {
+  std::size_t size = text.size();
+  text.resize(size + bytes);
   try {
-    refill();
+    for (std::size_t got = 1; size < text.size() && got != 0; size += got, position += got)
+      got = file.read_at(position, std::span(text).subspan(size));
   } catch (const StreamError& error) {
     throw InputError(fmt::format("{}: {}", path.string(), error.what()));
   }
-  if (unread_.starts_with("\x1f\x8b")) decompressor_ = std::make_unique<Gzip>();
-  // The second is a skippable frame, with which pzstd begins.
-  if (unread_.starts_with("\x28\xb5\x2f\xfd") || unread_.starts_with("\x50\x2a\x4d\x18")) {
-    decompressor_ = std::make_unique<Zstd>();
+  text.resize(size);
+}
+
+ByteSource::ByteSource(const std::filesystem::path& path, std::unique_ptr<Archive>* archive)
+    : path_(path), bytes_(nullptr) {
+  if (const std::filesystem::path holder = archive_around(path); !holder.empty()) {
+    try {
+      std::unique_ptr<Archive> own;
+      bytes_ = Lookahead(open_member(path, holder, archive != nullptr ? *archive : own));
+    } catch (const StreamError& error) {
+      throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+    }
+  } else if (auto file = std::make_unique<OpenFile>(path); file->regular()) {
+    read_through(std::move(file));
+  } else {
+    is_pipe_ = true;
+    bytes_ = Lookahead(std::move(file));
   }
+  undo_compression();
 }
 
-ByteSource::~ByteSource() = default;
-
-std::size_t ByteSource::fetch(std::span<char> into) {
-  const std::size_t bytes = std::fread(into.data(), 1, into.size(), file_.get());
-  if (std::ferror(file_.get()) != 0) throw StreamError(fmt::format("cannot read: {}", std::strerror(errno)));
-  fetched_ += bytes;
-  return bytes;
+ByteSource::ByteSource(std::filesystem::path path, std::shared_ptr<RandomAccess> bytes)
+    : path_(std::move(path)), bytes_(nullptr) {
+  read_through(std::move(bytes));
+  undo_compression();
 }
 
-bool ByteSource::refill() {
-  unread_ = std::string_view(buffer_).substr(0, fetch(buffer_));
-  return !unread_.empty();
-}
+ByteSource::ByteSource(std::filesystem::path path, std::unique_ptr<Stream> bytes)
+    : path_(std::move(path)), bytes_(std::move(bytes)) {}
 
-bool ByteSource::begins_with(std::string_view magic) {
+std::uint64_t ByteSource::position() const { return bytes_.position() - (seekable() ? bytes_.held() : 0); }
+
+std::string_view ByteSource::peek(std::size_t bytes) {
   try {
-    for (char next = 0; peeked_.size() < magic.size() && read_unseen({&next, 1}) == 1;) peeked_ += next;
+    return bytes_.peek(bytes);
   } catch (const StreamError& error) {
     throw InputError(fmt::format("{}:1: {}", path_.string(), error.what()));
-  }
-  return peeked_.starts_with(magic);
-}
-
-std::size_t ByteSource::read(std::span<char> into) {
-  if (peeked_.empty()) return read_unseen(into);
-  const std::size_t bytes = peeked_.copy(into.data(), into.size());
-  peeked_.erase(0, bytes);
-  return bytes;
-}
-
-std::size_t ByteSource::read_unseen(std::span<char> into) {
-  if (!decompressor_) {
-    if (unread_.empty()) return fetch(into);
-    const std::size_t bytes = unread_.copy(into.data(), into.size());
-    unread_.remove_prefix(bytes);
-    return bytes;
-  }
-  for (;;) {
-    const bool more = !unread_.empty() || refill();
-    if (const std::size_t bytes = decompressor_->step(unread_, into); bytes != 0) return bytes;
-    if (more) continue;
-    if (decompressor_->between_members()) return 0;
-    throw StreamError(
-        fmt::format("the {} data is cut off; was the file copied whole?", decompressor_->name()));
   }
 }
 
 void ByteSource::seek(std::uint64_t position) {
-  if (fseeko(file_.get(), static_cast<off_t>(position), SEEK_SET) != 0) {
-    throw StreamError(fmt::format("cannot seek: {}", std::strerror(errno)));
+  plain_file_->at = position;
+  bytes_.take(bytes_.held());
+}
+
+void ByteSource::append_from(std::uint64_t position, std::size_t bytes, std::string& text) const {
+  corpus::append_from(*plain_file_->file, path_, position, bytes, text);
+}
+
+void ByteSource::read_through(std::shared_ptr<RandomAccess> file) {
+  size_ = file->size();
+  auto cursor = std::make_unique<Cursor>(std::move(file));
+  plain_file_ = cursor.get();
+  bytes_ = Lookahead(std::move(cursor));
+}
+
+void ByteSource::undo_compression() {
+  try {
+    if (decompress(bytes_)) plain_file_ = nullptr;
+  } catch (const StreamError& error) {
+    throw InputError(fmt::format("{}:1: {}", path_.string(), error.what()));
   }
-  fetched_ = position;
-  unread_ = {};
-  peeked_.clear();
 }
 
 }  // namespace lyre::corpus

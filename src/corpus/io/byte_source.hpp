@@ -1,60 +1,78 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
+#include "corpus/io/stream.hpp"
+
 namespace lyre::corpus {
 
-/// Damage that is found while reading; the caller knows the line.
-class StreamError : public std::runtime_error {
+class Archive;
+
+/// Bytes that can be read from any place, by several threads at once.
+class RandomAccess {
  public:
-  using std::runtime_error::runtime_error;
+  RandomAccess() = default;
+  RandomAccess(const RandomAccess&) = delete;
+  RandomAccess& operator=(const RandomAccess&) = delete;
+  RandomAccess(RandomAccess&&) = delete;
+  RandomAccess& operator=(RandomAccess&&) = delete;
+  virtual ~RandomAccess() = default;
+
+  [[nodiscard]] virtual std::uint64_t size() const = 0;
+  /// Returns how much was read, which is 0 only at the end.
+  virtual std::size_t read_at(std::uint64_t position, std::span<char> into) = 0;
 };
 
-class Decompressor;
+/// A regular file as it is stored.
+std::shared_ptr<RandomAccess> open_file(const std::filesystem::path& path);
+/// Appends so many bytes, or those up to the end. `path` is for messages.
+void append_from(RandomAccess& file, const std::filesystem::path& path, std::uint64_t position,
+                 std::size_t bytes, std::string& text);
 
-/// The bytes of a file or a pipe, decompressed if they begin as gzip or zstd does.
-class ByteSource {
+class Cursor;
+
+/// The bytes of a file, a pipe or an archive's member, decompressed if they begin as compressed data does.
+class ByteSource final : public Stream {
  public:
-  /// "-" is standard input.
-  explicit ByteSource(const std::filesystem::path& path);
-  ByteSource(const ByteSource&) = delete;
-  ByteSource& operator=(const ByteSource&) = delete;
-  ByteSource(ByteSource&&) = delete;
-  ByteSource& operator=(ByteSource&&) = delete;
-  ~ByteSource();
+  /// "-" is standard input, and "a.zip/b.txt" is a member. Members that are read in their order should share
+  /// an `archive`, or each costs a pass over it.
+  explicit ByteSource(const std::filesystem::path& path, std::unique_ptr<Archive>* archive = nullptr);
+  /// For bytes that were made from the file at `path`.
+  ByteSource(std::filesystem::path path, std::shared_ptr<RandomAccess> bytes);
+  ByteSource(std::filesystem::path path, std::unique_ptr<Stream> bytes);
 
-  /// Returns how much was read, which is 0 only at the end.
-  std::size_t read(std::span<char> into);
+  std::size_t read(std::span<char> into) override { return bytes_.read(into); }
+  /// It is exact if seekable().
+  [[nodiscard]] std::uint64_t position() const override;
 
-  /// Looks at the first bytes without taking them. Call it before read().
-  bool begins_with(std::string_view magic);
+  /// The next bytes, which stay to be read: at least so many, unless the file ends first.
+  std::string_view peek(std::size_t bytes);
+  bool begins_with(std::string_view magic) { return peek(magic.size()).starts_with(magic); }
+
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] bool is_pipe() const { return is_pipe_; }
+  /// As stored, of a file of its own.
+  [[nodiscard]] std::uint64_t size() const { return size_; }
 
-  /// How far into the stored file reading has come.
-  [[nodiscard]] std::uint64_t position() const { return fetched_ - unread_.size(); }
-  [[nodiscard]] bool seekable() const { return regular_ && !decompressor_; }
+  [[nodiscard]] bool seekable() const { return plain_file_ != nullptr; }
   void seek(std::uint64_t position);
+  /// Appends so many bytes, or those up to the end, if seekable(). Any threads may call it at once.
+  void append_from(std::uint64_t position, std::size_t bytes, std::string& text) const;
 
  private:
-  std::size_t fetch(std::span<char> into);
-  bool refill();
-  std::size_t read_unseen(std::span<char> into);
+  void read_through(std::shared_ptr<RandomAccess> file);
+  void undo_compression();
 
   std::filesystem::path path_;
-  std::string peeked_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
-  bool regular_ = false;
-  std::uint64_t fetched_ = 0;
-  std::string buffer_;
-  std::string_view unread_;
-  std::unique_ptr<Decompressor> decompressor_;
+  Lookahead bytes_;
+  Cursor* plain_file_ = nullptr;  ///< In bytes_.
+  bool is_pipe_ = false;
+  std::uint64_t size_ = 0;
 };
 
 }  // namespace lyre::corpus

@@ -1,12 +1,18 @@
 #include "corpus/io/input_files.hpp"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 #include <glob.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
+#include <utility>
 
+#include "corpus/io/archive.hpp"
+#include "corpus/io/byte_source.hpp"
 #include "corpus/io/encoding.hpp"
+#include "corpus/io/scan.hpp"
 #include "lyre/error.hpp"
 #include "store/run_folder.hpp"
 
@@ -15,11 +21,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr auto kCompressedEndings =
+    std::to_array<std::string_view>({".gz", ".zst", ".bz2", ".xz", ".lz4", ".bgz"});
+
 /// What systems and tools leave beside a user's files.
 bool is_hidden(const fs::path& path) {
   const std::string name = path.filename().string();
   return name.starts_with('.') || name == "_SUCCESS" || name == "__MACOSX" || name == "Thumbs.db" ||
-         name == "desktop.ini";
+         name == "desktop.ini" || name.starts_with("~$");
 }
 
 /// A run may lie in its corpus's folder.
@@ -77,9 +86,83 @@ void add_matches(const fs::path& pattern, FileList& list) {
   }
 }
 
+bool named_as_archive(const fs::path& path) {
+  constexpr auto kEndings = std::to_array<std::string_view>({".zip", ".tar", ".tgz", ".tbz2", ".txz"});
+  return std::ranges::count(kEndings, ending_of(path)) != 0;
+}
+
+/// Office programs keep a document as a zip of XML.
+void refuse_office_document(const std::vector<Member>& members) {
+  using Kind = std::pair<std::string_view, std::string_view>;
+  constexpr auto kKinds =
+      std::to_array<Kind>({{"word/document.xml", "a Word document; save it as text"},
+                           {"ppt/presentation.xml", "a presentation; extract its text first"},
+                           {"xl/workbook.bin", "a binary workbook; save it as .xlsx or CSV"},
+                           {"META-INF/container.xml", "an EPUB book; extract its text first"},
+                           {"META-INF/manifest.xml", "an OpenDocument file; save it as .xlsx, CSV or text"}});
+  for (const auto& [part, kind] : kKinds) {
+    if (std::ranges::count(members, part, &Member::name) != 0)
+      throw StreamError(fmt::format("this is {}", kind));
+  }
+}
+
+bool is_chosen(const std::string& name, const std::string& within) {
+  return within.empty() || name == within || name.starts_with(within + '/') ||
+         fnmatch(within.c_str(), name.c_str(), FNM_PATHNAME | FNM_LEADING_DIR) == 0;
+}
+
+void add_members(const InputFile& archive, FileList& list) {
+  const std::vector<Member> members = Archive(archive.path).members();
+  if (std::ranges::count(members, kWorkbookPart, &Member::name) != 0) return list.files.push_back(archive);
+  refuse_office_document(members);
+  for (const Member& member : members) {
+    const fs::path name = member.name;
+    const bool is_new = list.members.insert(archive.path / name).second;
+    if (!is_chosen(member.name, list.within)) continue;
+    if (name.empty() || member.name.starts_with("../") || member.name.ends_with('/'))
+      throw StreamError(fmt::format("it holds a file with the unusable name {}", shown(member.name)));
+    if (std::ranges::any_of(name, is_hidden)) {
+      ++list.hidden;
+    } else if (member.is_link || !is_new) {
+      throw StreamError(fmt::format("{} in it is {}; unpack it first", shown(member.name),
+                                    is_new ? "a link" : "there twice"));
+    } else {
+      list.files.push_back({archive.path / name,
+                            list.is_collection ? archive.name + '/' + member.name : member.name,
+                            member.bytes});
+    }
+  }
+}
+
 }  // namespace
 
+void look_into_archives(FileList& list) {
+  if (list.is_pipe) return;
+  const fs::path first = list.files[0].path;
+  // Only a lone file is worth opening to see.
+  const auto is_archive = [&](const fs::path& path) {
+    if (list.is_collection) return named_as_archive(path);
+    ByteSource bytes(path);
+    return !list.within.empty() || begins_as_zip(bytes.peek(4)) || begins_as_tar(bytes.peek(512));
+  };
+  for (InputFile& file : std::exchange(list.files, {})) {
+    try {
+      is_archive(file.path) ? add_members(file, list) : list.files.push_back(std::move(file));
+    } catch (const StreamError& error) {
+      throw InputError(fmt::format("{}: {}", file.path.string(), error.what()));
+    }
+  }
+  if (list.files.empty()) throw InputError((first / list.within).string() + ": there are no files here");
+  list.is_collection = list.is_collection || list.files.size() > 1;
+}
+
 FileList list_files(const fs::path& path) {
+  if (const fs::path archive = archive_around(path); !archive.empty()) {
+    FileList whole = list_files(archive);
+    whole.within = path.lexically_relative(archive).string();
+    if (whole.within.ends_with('/')) whole.within.pop_back();
+    return whole;
+  }
   FileList list;
   try {
     std::error_code ignored;
@@ -106,14 +189,23 @@ FileList list_files(const fs::path& path) {
 }
 
 std::string bare_name(const fs::path& path) {
-  const bool compressed = path.extension() == ".gz" || path.extension() == ".zst";
+  const bool compressed =
+      std::ranges::count(kCompressedEndings, ascii_lowercase(path.extension().string())) != 0;
   return (compressed ? path.stem() : path.filename()).string();
 }
 
-fs::path stored_as(const fs::path& folder, const std::string& name) {
-  for (const char* ending : {"", ".gz", ".zst"}) {
-    fs::path path = folder / (name + ending);
-    if (std::error_code ignored; fs::is_regular_file(path, ignored)) return path;
+std::string ending_of(const fs::path& path) {
+  return ascii_lowercase(fs::path(bare_name(path)).extension().string());
+}
+
+fs::path stored_as(const fs::path& folder, const std::string& name, const std::set<fs::path>& among) {
+  const auto is_there = [&](const fs::path& path) {
+    std::error_code ignored;
+    return among.contains(path) || fs::is_regular_file(path, ignored);
+  };
+  if (is_there(folder / name)) return folder / name;
+  for (const std::string_view ending : kCompressedEndings) {
+    if (fs::path path = folder / (name + std::string(ending)); is_there(path)) return path;
   }
   return {};
 }

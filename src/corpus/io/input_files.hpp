@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,20 +15,29 @@ struct InputFile {
 };
 
 struct FileList {
-  std::vector<InputFile> files;  ///< At least one, by name.
+  std::vector<InputFile> files;  ///< At least one; by name, but an archive's are in its own order.
   bool is_collection = false;    ///< From a folder or a glob.
   bool is_pipe = false;
-  std::uint64_t hidden = 0;         ///< Files and folders that were passed over.
-  std::uint64_t from_training = 0;  ///< Likewise runs, and their files.
+  std::string within{};                       ///< What the path names inside its one file, an archive.
+  std::uint64_t hidden = 0;                   ///< Files and folders that were passed over.
+  std::uint64_t from_training = 0;            ///< Likewise runs, and their files.
+  std::set<std::filesystem::path> members{};  ///< Of the archives, chosen or not.
 };
 
 /// The files that a path stands for. A folder includes those below it.
 FileList list_files(const std::filesystem::path& path);
 
-/// A file's name without ".gz" or ".zst".
-std::string bare_name(const std::filesystem::path& path);
+/// Puts the members of each zip and tar in its place. A workbook stays as it is.
+void look_into_archives(FileList& list);
 
-/// The file of this name in the folder, compressed or not. Empty if there is none.
-std::filesystem::path stored_as(const std::filesystem::path& folder, const std::string& name);
+/// A file's name without an ending such as ".gz".
+std::string bare_name(const std::filesystem::path& path);
+/// That name's own ending, such as ".csv", in lower case.
+std::string ending_of(const std::filesystem::path& path);
+
+/// The file of this name in the folder, compressed or not, on disk or `among` archives' members. Empty if
+/// there is none.
+std::filesystem::path stored_as(const std::filesystem::path& folder, const std::string& name,
+                                const std::set<std::filesystem::path>& among);
 
 }  // namespace lyre::corpus

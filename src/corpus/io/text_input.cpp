@@ -3,22 +3,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
+#include "corpus/io/binary_kinds.hpp"
 #include "corpus/limits.hpp"
 
 namespace lyre::corpus {
 namespace {
 
-constexpr std::size_t kBlockBytes = 256U << 10U;
 constexpr std::size_t kSniffBytes = 4096;
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
-std::size_t whole_lines(std::string_view text) { return text.rfind('\n') + 1; }
-
-std::string too_long() {
-  return fmt::format("this line or row is longer than the limit of {} MiB", kMaxRecordBytes >> 20U);
+std::size_t cut_lines(std::string_view text, std::size_t enough, bool /*complete*/) {
+  const std::size_t end = text.find('\n', enough - 1);
+  return (end == std::string_view::npos ? text.rfind('\n') : end) + 1;
 }
 
 bool lines_end_in_returns(std::string_view text) {
@@ -33,43 +31,41 @@ bool lines_end_in_returns(std::string_view text) {
   return line_end.find('\n') == std::string_view::npos && lone_returns * 20 > count_lines(text);
 }
 
+/// Without a last character that may be cut in two.
+std::string_view whole_characters(std::string_view text) {
+  for (int bytes = 0; bytes < 4 && !text.empty() && !is_ascii(text.substr(text.size() - 1)); ++bytes) {
+    const bool leads = (text.back() & 0xc0) == 0xc0;
+    text.remove_suffix(1);
+    if (leads) break;
+  }
+  return text;
+}
+
+/// The first stretch of a file that is not UTF-8.
+std::string first_foreign_text(const std::filesystem::path& path) {
+  ByteSource source(path);
+  std::string text;
+  for (std::size_t got = 1; got != 0;) {
+    const std::size_t size = text.size();
+    text.resize(size + kBlockBytes);
+    got = source.read(std::span(text).subspan(size));
+    text.resize(size + got);
+    const std::string_view whole = got == 0 ? text : whole_characters(text);
+    if (!is_utf8(whole)) return std::string(whole);
+    text.erase(0, whole.size());
+  }
+  return text;
+}
+
 }  // namespace
 
-InputError Place::error(std::string_view cause, std::string_view text_after) const {
-  std::uint64_t line = lines + count_lines(text_after) + 1;
-  if (bytes_passed != 0) {
-    ByteSource source(path);
-    std::string piece(kBlockBytes, '\0');
-    for (std::uint64_t left = bytes_passed, got = 1; left != 0 && got != 0; left -= got) {
-      got = source.read(std::span(piece).first(std::min<std::uint64_t>(left, piece.size())));
-      line += count_lines(std::string_view(piece).substr(0, got));
-    }
-  }
-  return InputError(fmt::format("{}:{}: {}", path == "-" ? "standard input" : path.string(), line, cause));
-}
-
-InputError Block::error(const ParseError& error) const {
-  const bool inside = std::less_equal<>()(text.data(), error.where()) &&
-                      std::less_equal<>()(error.where(), text.data() + text.size());
-  return place.error(error.what(),
-                     std::string_view(text).substr(0, inside ? error.where() - text.data() : 0));
-}
-
-TextInput::TextInput(std::unique_ptr<ByteSource> source, const std::string& encoding)
+TextInput::TextInput(std::unique_ptr<ByteSource> source, const std::string& encoding, bool as_release_1)
     : source_(std::move(source)), place_{source_->path()} {
   read_more(pending_, kSniffBytes);
-  std::string name(wide_encoding(pending_));
-  if (!encoding.empty() && !pending_.starts_with(kByteOrderMark)) name = encoding;
-  if (!name.empty()) {
-    transcoder_ = std::make_unique<Transcoder>(name);
-    try {
-      transcoder_->append(std::exchange(pending_, {}), pending_);
-      if (ended_) transcoder_->append({}, pending_);
-    } catch (const StreamError& error) {
-      throw place_.error(error.what(), pending_);
-    }
-  }
-  refuse_binary();
+  choose_encoding(pending_.starts_with(kByteOrderMark) ? "" : encoding, as_release_1);
+  if (const std::string_view kind = binary_kind(std::string_view(pending_).substr(0, kSniffBytes));
+      !kind.empty())
+    throw place_.error(fmt::format("this is {}", kind));
   while (pending_.starts_with(kByteOrderMark)) {
     pending_.erase(0, kByteOrderMark.size());
     offset_ += kByteOrderMark.size();
@@ -79,28 +75,23 @@ TextInput::TextInput(std::unique_ptr<ByteSource> source, const std::string& enco
     carriage_returns_ = true;
     std::ranges::replace(pending_, '\r', '\n');
   }
-  while (!ended_ && pending_.find('\n') == std::string::npos) {
-    if (pending_.size() > kMaxRecordBytes) throw place_.error(too_long());
-    read_more(pending_, std::min(pending_.size() * 4, kMaxRecordBytes + 1));
-  }
+  if (code_page_) code_page_->learn_from_start(ended_ ? pending_ : whole_characters(pending_));
 }
 
-void TextInput::refuse_binary() const {
-  using Kind = std::pair<std::string_view, std::string_view>;
-  static constexpr std::array kKinds{
-      Kind{"PK\x03\x04", "a zip archive or a workbook; unpack it, or save it as CSV"},
-      Kind{"\xd0\xcf\x11\xe0", "an Office file; save it as CSV or text"},
-      Kind{"\xfd\x37zXZ", "compressed with xz; use gzip or zstd, or pipe it in"},
-      Kind{"BZh91AY", "compressed with bzip2; use gzip or zstd, or pipe it in"},
-      Kind{"%PDF-", "a PDF; extract its text first"},
-      Kind{"PAR1\x15", "a Parquet file; save it as CSV or JSON Lines"}};
-  const std::string_view start = std::string_view(pending_).substr(0, kSniffBytes);
-  for (const auto& [magic, advice] : kKinds) {
-    if (start.starts_with(magic)) throw place_.error(fmt::format("this is {}", advice));
+void TextInput::choose_encoding(const std::string& stated, bool as_release_1) {
+  const std::string name = stated.empty() ? wide_encoding(pending_) : stated;
+  if (name.empty() || (as_release_1 && stated.empty() && !name.starts_with("UTF"))) {
+    code_page_ = as_release_1
+                     ? CodePage::western()
+                     : std::make_shared<CodePage>([path = place_.path] { return first_foreign_text(path); });
+    return;
   }
-  // A stray NUL does turn up in real text.
-  if (static_cast<std::size_t>(std::ranges::count(start, '\0')) > 4) {
-    throw place_.error("this is binary data, not text");
+  transcoder_ = std::make_unique<Transcoder>(name);
+  try {
+    transcoder_->append(std::exchange(pending_, {}), pending_);
+    if (ended_) transcoder_->append({}, pending_);
+  } catch (const StreamError& error) {
+    throw place_.error(error.what(), pending_);
   }
 }
 
@@ -130,41 +121,68 @@ void TextInput::read_more(std::string& text, std::size_t until_size) {
     std::replace(text.begin() + static_cast<std::ptrdiff_t>(start), text.end(), '\r', '\n');
 }
 
-Block TextInput::head() const {
-  Block head{ended_ ? pending_ : pending_.substr(0, whole_lines(pending_)), place_};
+Block TextInput::head(const std::function<std::size_t(std::string_view)>& usable) {
+  std::size_t length = 0;
+  while (!ended_ && (length = usable(pending_)) == 0 && pending_.size() <= kMaxRecordBytes)
+    read_more(pending_, std::min(pending_.size() * 4, kMaxRecordBytes + 1));
+  if (length == 0) length = ended_ ? pending_.size() : cut_lines(pending_, SIZE_MAX, false);
+  if (length == 0 && !ended_) throw place_.too_long();
+  Block head{.text = pending_.substr(0, length), .place = place_, .code_page = code_page_};
   if (!head.text.empty() && !head.text.ends_with('\n')) head.text += '\n';
-  repair_utf8(head.text);
+  if (code_page_ && source_->is_pipe()) code_page_->learn_from(head.text);
+  head.load();
   return head;
 }
 
-void TextInput::skip_lines(std::uint64_t lines) {
+void TextInput::skip_past(std::uint64_t count, char end) {
   std::string_view rest = pending_;
-  for (std::uint64_t line = 0; line < lines; ++line) take_line(rest);
+  for (; count != 0; --count) take_until(rest, end);
   const std::size_t bytes = pending_.size() - rest.size();
+  place_.lines += count_lines(std::string_view(pending_).substr(0, bytes));
   pending_.erase(0, bytes);
   offset_ += bytes;
-  place_.lines += lines;
+}
+
+/// One at or before `offset`, found by looking back from there; nothing if that leads back to pending_.
+std::optional<std::uint64_t> TextInput::record_start_near(std::uint64_t offset) const {
+  std::optional<std::uint64_t> nearest_line;
+  bool unquoted = true;
+  std::string window;
+  for (std::uint64_t end = offset; end > offset_ + kBlockBytes; end -= kBlockBytes) {
+    window.clear();
+    source_->append_from(end - kBlockBytes, kBlockBytes, window);
+    const std::size_t first_line = window.find('\n') + 1;
+    const std::uint64_t start = end - kBlockBytes + first_line;
+    if (first_line != 0 && !nearest_line) nearest_line = start;
+    if (window.find('"') != std::string::npos) {
+      unquoted = false;
+      if (first_line == 0) continue;
+      if (const auto found = cutter_.find_start(std::string_view(window).substr(first_line)))
+        return start + *found;
+    }
+    // No record is long enough to have opened a quote before these lines.
+    if (unquoted && nearest_line && *nearest_line > start + kMaxRecordBytes) return nearest_line;
+  }
+  return std::nullopt;
 }
 
 void TextInput::keep_to(std::uint64_t begin, std::uint64_t end, RecordCutter cutter) {
-  cutter_ = std::move(cutter);
+  const bool may_seek = exact_offsets() && !carriage_returns_ && !ended_;
+  fetches_later_ = may_seek && !cutter && source_->size() > offset_ + pending_.size();
+  cutter_ = cutter ? std::move(cutter) : RecordCutter{cut_lines};
   begin_ = begin;
-  end_ = end;
+  end_ = fetches_later_ ? std::min(end, source_->size()) : end;
   if (!exact_offsets()) offset_ = 0;
-  if (cutter_ || !exact_offsets() || carriage_returns_ || begin <= offset_) return;
-  // The line that holds the byte before `begin` belongs to an earlier range.
-  offset_ = begin - 1;
-  source_->seek(offset_);
-  place_ = {place_.path, offset_, 0};
-  pending_.clear();
-  ended_ = false;
-  for (;;) {
-    read_more(pending_, kBlockBytes);
-    if (ended_ || pending_.find('\n') != std::string::npos) break;
-    offset_ += std::exchange(pending_, {}).size();
-    if (offset_ >= end_) return;
+  if (fetches_later_ && begin > offset_) {
+    offset_ = begin;
+    pending_.clear();
   }
-  skip_lines(1);
+  if (const auto start = may_seek && cutter_.find_start ? record_start_near(begin) : std::nullopt) {
+    offset_ = *start;
+    source_->seek(offset_);
+    place_ = {place_.path, offset_, 0};
+    pending_.clear();
+  }
 }
 
 bool TextInput::cut_block(Block& block) {
@@ -172,43 +190,69 @@ bool TextInput::cut_block(Block& block) {
   text = pending_;
   std::size_t length = 0;
   for (std::size_t size = kBlockBytes; length == 0; size = std::min(text.size() * 4, kMaxRecordBytes + 1)) {
-    if (text.size() > kMaxRecordBytes && size <= text.size() && size != kBlockBytes) {
-      throw place_.error(too_long() + (cutter_ ? "; is a quote left open?" : ""));
-    }
+    if (text.size() > kMaxRecordBytes && size <= text.size() && size != kBlockBytes)
+      throw place_.too_long(cutter_.find_start ? "; is a quote left open?" : "");
     read_more(text, size);
     if (text.empty()) return false;
-    length = ended_ ? text.size() : (cutter_ ? cutter_(text) : whole_lines(text));
+    length = ended_ ? text.size() : cutter_.cut(text, SIZE_MAX, false);
   }
   pending_.assign(text, length);
   text.resize(length);
   block.place = place_;
+  block.ends_file = ended_;
   place_.lines += count_lines(text);
   return true;
 }
 
+/// The block began at `start`.
+void TextInput::trim_to_range(Block& block, std::uint64_t start) const {
+  std::string& text = block.text;
+  const auto first_record_from = [&](std::uint64_t offset) -> std::size_t {
+    if (offset <= start) return 0;
+    const std::size_t length = offset < offset_ ? cutter_.cut(text, offset - start, true) : 0;
+    return length < offset - start ? text.size() : length;
+  };
+  const std::size_t from = first_record_from(begin_);
+  const std::size_t to = first_record_from(end_);
+  block.ends_file = block.ends_file && to == text.size();
+  block.place.lines += count_lines(std::string_view(text).substr(0, from));
+  text.resize(to);
+  text.erase(0, from);
+}
+
 bool TextInput::next(Block& block) {
+  block.code_page = code_page_;
+  block.recoded_lines = 0;
   while (offset_ < end_) {
     const std::uint64_t start = offset_;
-    if (!cut_block(block)) return false;
-    // Every rank that reads this far sees the same blocks at the same offsets.
-    offset_ = exact_offsets() ? start + block.text.size() : source_->position();
-    if (start < begin_) continue;
-    if (!block.text.ends_with('\n')) block.text += '\n';
-    if (!cutter_ && exact_offsets() && !carriage_returns_ && offset_ > end_) {
-      block.text.resize(block.text.find('\n', end_ - start - 1) + 1);
+    if (fetches_later_ && pending_.empty() && start != 0) {
+      offset_ = block.lines_end = std::min(start + kBlockBytes, end_);
+      block.place = {place_.path, start, 0};
+      block.file = source_;
+      return true;
     }
+    if (!cut_block(block)) return false;
+    if (fetches_later_) pending_.clear();
+    // Where offsets are estimates, every rank that reads this far sees the same blocks at the same ones.
+    offset_ = exact_offsets() ? start + block.text.size() : source_->position();
+    if (!block.text.ends_with('\n') && block.ends_file) block.text += '\n';
+    if (exact_offsets() ? offset_ <= begin_ : start < begin_) continue;
+    if (exact_offsets()) trim_to_range(block, start);
+    if (block.text.empty()) continue;
+    if (code_page_ && source_->is_pipe()) code_page_->learn_from(block.text);
     return true;
   }
   return false;
 }
 
 Block TextInput::rest(std::size_t most_bytes) {
-  Block all{std::move(pending_), place_};
-  pending_.clear();
+  Block all{.text = std::exchange(pending_, {}), .place = place_, .code_page = code_page_};
   read_more(all.text, most_bytes + 1);
   if (all.text.size() > most_bytes) {
     throw place_.error(fmt::format("the file is longer than the limit of {} MiB", most_bytes >> 20U));
   }
+  if (code_page_) code_page_->learn_from(all.text);
+  all.load();
   return all;
 }
 

@@ -4,67 +4,63 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "corpus/io/block.hpp"
 #include "corpus/io/byte_source.hpp"
 #include "corpus/io/encoding.hpp"
-#include "corpus/io/scan.hpp"
-#include "lyre/error.hpp"
 
 namespace lyre::corpus {
 
-/// A place in a file. After a seek, the lines that were passed are counted only if a message needs them.
-struct Place {
-  std::filesystem::path path;
-  std::uint64_t bytes_passed = 0;
-  std::uint64_t lines = 0;  ///< Since those bytes.
+/// Finds where records end, in a format whose records are not its lines.
+struct RecordCutter {
+  /// The length of the first records that together have `enough` bytes, or else of all the whole ones. With
+  /// `complete`, no text follows.
+  std::function<std::size_t(std::string_view text, std::size_t enough, bool complete)> cut;
+  /// Of lines from anywhere in a file: a place where a record begins whatever came before, if they show one.
+  /// Where this is given, only a quote can make a record span lines.
+  std::function<std::optional<std::size_t>(std::string_view lines)> find_start{};
 
-  /// "FILE:LINE: cause", for the line that follows `text_after`.
-  [[nodiscard]] InputError error(std::string_view cause, std::string_view text_after = {}) const;
+  explicit operator bool() const { return cut != nullptr; }
 };
 
-/// Whole records, ending in a line break.
-struct Block {
-  std::string text;
-  Place place;
-
-  /// For an error that points into `text`.
-  [[nodiscard]] InputError error(const ParseError& error) const;
-};
-
-/// The length of the whole records at the start of some text. Empty where every line is a record.
-using RecordCutter = std::function<std::size_t(std::string_view)>;
-
-/// A file as UTF-8 with line feeds and no byte-order mark, in blocks. Call repair_utf8 on each.
+/// A file as UTF-8 with line feeds and no byte-order mark, in blocks.
 class TextInput {
  public:
-  /// An empty `encoding` is worked out from the first bytes.
-  TextInput(std::unique_ptr<ByteSource> source, const std::string& encoding);
+  /// An empty `encoding` is ICU's to find.
+  TextInput(std::unique_ptr<ByteSource> source, const std::string& encoding, bool as_release_1 = false);
   TextInput(const std::filesystem::path& path, const std::string& encoding)
       : TextInput(std::make_unique<ByteSource>(path), encoding) {}
 
-  /// The first records, repaired, to find the format and the header in. Call it before anything else.
-  [[nodiscard]] Block head() const;
-  void skip_lines(std::uint64_t lines);
+  /// The file's start, to find the format and the header in. `usable` says how much of some first bytes will
+  /// do, or 0 if it needs more. Call this before anything else.
+  Block head(const std::function<std::size_t(std::string_view)>& usable);
+  /// Passes so many of this character, and what lies before them.
+  void skip_past(std::uint64_t count, char end);
 
   /// Keeps to the records that begin in a range of the stored bytes. Ranges that cover a file give each of
   /// its records once; the last must end at UINT64_MAX.
   void keep_to(std::uint64_t begin, std::uint64_t end, RecordCutter cutter);
+  /// Call load() on each.
   bool next(Block& block);
 
-  /// Everything that is left, as it stands.
+  /// Everything that is left, loaded.
   Block rest(std::size_t most_bytes);
 
  private:
+  void choose_encoding(const std::string& stated, bool as_release_1);
   void read_more(std::string& text, std::size_t until_size);
   void append_some(std::string& text, std::size_t bytes);
+  [[nodiscard]] std::optional<std::uint64_t> record_start_near(std::uint64_t offset) const;
   bool cut_block(Block& block);
-  void refuse_binary() const;
+  void trim_to_range(Block& block, std::uint64_t start) const;
   [[nodiscard]] bool exact_offsets() const { return source_->seekable() && !transcoder_; }
 
-  std::unique_ptr<ByteSource> source_;
-  std::unique_ptr<Transcoder> transcoder_;
+  std::shared_ptr<ByteSource> source_;
+  std::unique_ptr<Transcoder> transcoder_;  ///< This or code_page_ is set.
+  std::shared_ptr<CodePage> code_page_;
   bool carriage_returns_ = false;  ///< They end lines, as on old Macs.
   bool ended_ = false;
 
@@ -74,6 +70,7 @@ class TextInput {
   std::uint64_t begin_ = 0;
   std::uint64_t end_ = UINT64_MAX;
   RecordCutter cutter_;
+  bool fetches_later_ = false;  ///< Whether blocks fetch their own lines, once pending_ is used up.
 };
 
 }  // namespace lyre::corpus

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "corpus/detect/open_input.hpp"
 #include "corpus/detect/source.hpp"
 
 namespace lyre {
@@ -13,19 +14,19 @@ std::optional<InputError> error_at_line(const Source& source, DocumentId documen
   if (layout != Layout::kTable && layout != Layout::kLabelledLines) return std::nullopt;
   Sink sink(source.preparation, false);
   for (const InputFile& file : source.files) {
-    TextInput input(file.path, source.options.encoding);
-    const Parser parser = source.format->open(input.head().text, source);
+    const std::unique_ptr<TextInput> input =
+        open_input(std::make_unique<ByteSource>(file.path), source.options).text;
+    const Parser parser = open_parser(*input, source);
     const auto whole_records = [&](std::string_view text) {
-      return text.substr(0, parser.cutter ? parser.cutter(text) : text.rfind('\n') + 1);
+      return text.substr(0, parser.cutter ? parser.cutter.cut(text, SIZE_MAX, false) : text.rfind('\n') + 1);
     };
     const auto documents_in = [&](std::string_view records) {
       parser.parse(records, sink);
       return sink.take_batch().records();
     };
-    input.skip_lines(parser.header_lines);
-    input.keep_to(0, UINT64_MAX, parser.cutter);
-    for (Block block; input.next(block);) {
-      repair_utf8(block.text);
+    input->keep_to(0, UINT64_MAX, parser.cutter);
+    for (Block block; input->next(block);) {
+      block.load();
       const std::string_view text = block.text;
       if (const std::size_t found = documents_in(text); found <= document) {
         document -= found;

@@ -1,6 +1,7 @@
 #include "corpus/shard/raw_shard.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <utility>
@@ -43,8 +44,8 @@ void settle_matrices(Communicator& world, const Source& source, const Reader& re
   world.agree([&] {
     for (std::size_t file = 0; file < files; ++file) {
       const Declared& declared = reader.declared()[file];
-      if (declared.entries.line == 0) continue;
-      check_header(source.files[file], declared, entries[file], source.vocabulary.has_value());
+      if (declared.entries.line != 0)
+        check_header(source.files[file], declared, entries[file], source.vocabulary.has_value());
       first[file] = declared.documents.value;
       raw.word_ids = std::max(raw.word_ids, declared.words.value);
     }
@@ -67,11 +68,25 @@ void trim_vocabulary(Source& source, std::uint64_t declared) {
   source.vocabulary->text.resize(source.vocabulary->offsets.back());
 }
 
+std::string encodings_met(Communicator& world, Reader& reader) {
+  std::string mine;
+  for (const Sink& sink : reader.sinks()) {
+    for (const std::string& name : sink.tally.encodings) mine += name + '\n';
+  }
+  std::vector<std::string> names;
+  for (const Bytes& message : world.allgather(to_bytes<char>(mine))) {
+    for (std::string_view rest(reinterpret_cast<const char*>(message.data()), message.size()); !rest.empty();)
+      names.emplace_back(take_line(rest));
+  }
+  sort_distinct(names);
+  return names.empty() ? std::string(kWesternCodePage) : fmt::format("{}", fmt::join(names, " or "));
+}
+
 }  // namespace
 
 RawShard read_everything(Communicator& world, Source& source, Reader& reader) {
   RawShard raw;
-  world.agree([&] { raw.batches = reader.read(); });
+  raw.batches = reader.read_all(world);
   if (source.words == WordsAs::kText) finish_text(world, source, reader, raw.batches);
   note_tallies(world, source, reader);
   if (source.format->matrix()) {
@@ -102,7 +117,8 @@ void note_tallies(Communicator& world, Source& source, Reader& reader) {
   const auto fated = [](Fate fate) { return [=](const Sink& sink) { return sink.tokenizer.tokens(fate); }; };
 
   note(tallied(&Tally::repaired_lines), "line",
-       "Read {} as Windows-1252, not being UTF-8; if that is wrong, set corpus.encoding");
+       "Read {} as " + encodings_met(world, reader) +
+           ", not being UTF-8; if that is wrong, set corpus.encoding");
   note(tallied(&Tally::skipped_lines), "row",
        "Skipped {} with no document: blank, a comment or a repeated header");
   note(tallied(&Tally::missing_texts), "row", "Took {} without the text field as empty");

@@ -5,8 +5,10 @@
 #include <mutex>
 #include <thread>
 
+#include "corpus/detect/open_input.hpp"
 #include "corpus/in_memory.hpp"
 #include "corpus/limits.hpp"
+#include "corpus/shard/split_gzip.hpp"
 
 namespace lyre::corpus {
 namespace {
@@ -23,8 +25,12 @@ Reader::Reader(Source& source, int rank, int ranks, int threads)
   }
   if (const auto& held = source.options.in_memory) sinks_[0].tally.repaired_lines = held->repaired_lines();
   if (source.saved) source.saved->keep_to(rank, ranks);
+  choose_share(rank, ranks);
+}
+
+void Reader::choose_share(int rank, int ranks) {
   std::uint64_t total = 0;
-  for (const InputFile& file : source.files) total += weight_of(file);
+  for (const InputFile& file : source_.files) total += weight_of(file);
   const std::uint64_t share = (total + ranks - 1) / ranks;
   begin_ = share * rank;
   end_ = begin_ + share;
@@ -46,20 +52,15 @@ bool Reader::open_next_file() {
     const bool one_document = source_.format->layout == Layout::kFiles;
     if (next_file_start_ <= begin_ || (one_document && start < begin_)) continue;
 
-    input_ = index == 0 ? std::move(source_.opened)
-                        : std::make_unique<TextInput>(file.path, source_.options.encoding);
+    input_ = source_.opened && index == 0
+                 ? std::move(source_.opened)
+                 : open_input(std::make_unique<ByteSource>(file.path, &archive_), source_.options).text;
     if (one_document) {
       parser_ = std::make_shared<Parser>(open_document_file(file.name, source_));
       return true;
     }
-    const Block head = input_->head();
-    try {
-      parser_ = std::make_shared<Parser>(source_.format->open(head.text, source_));
-    } catch (const ParseError& error) {
-      throw head.error(error);
-    }
+    parser_ = std::make_shared<Parser>(open_parser(*input_, source_));
     if (start >= begin_) declared_[index] = parser_->declared;
-    input_->skip_lines(parser_->header_lines);
     input_->keep_to(begin_ - std::min(begin_, start), end_ >= next_file_start_ ? UINT64_MAX : end_ - start,
                     parser_->cutter);
     return true;
@@ -86,13 +87,23 @@ bool Reader::next_task(Task& task) {
   return true;
 }
 
-void Reader::run_task(Task& task, Sink& sink) {
-  sink.tally.repaired_lines += repair_utf8(task.block.text);
-  try {
-    task.parser->parse(task.block.text, sink);
-  } catch (const ParseError& error) {
-    throw task.block.error(error);
-  }
+Batches Reader::read_all(Communicator& world) {
+  InputFile& file = source_.files[0];
+  const bool is_lone_file = source_.files.size() == 1 && source_.opened && file.bytes != 0 &&
+                            source_.members.empty() && source_.format->layout != Layout::kFiles;
+  const std::shared_ptr<SplitGzip> gzip = is_lone_file ? SplitGzip::of(world, file.path, threads()) : nullptr;
+  Batches batches;
+  world.agree([&] {
+    if (gzip) {
+      file.bytes = gzip->size();
+      choose_share(world.rank(), world.size());
+      gzip->read_ahead_in(begin_, end_);
+      source_.opened = open_input(std::make_unique<ByteSource>(file.path, gzip), source_.options).text;
+    }
+    batches = read();
+  });
+  if (gzip) gzip->check(world);
+  return batches;
 }
 
 Batches Reader::read(std::size_t most_blocks) {
@@ -110,7 +121,7 @@ Batches Reader::read(std::size_t most_blocks) {
         batches.emplace_back();
         lock.unlock();
         const std::uint64_t entries_before = sinks_[worker].tally.entries;
-        run_task(task, sinks_[worker]);
+        parse_block(task.block, *task.parser, sinks_[worker]);
         Batch batch = sinks_[worker].take_batch();
         batch.file = task.file;
         batch.worker = worker;

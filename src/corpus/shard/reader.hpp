@@ -7,6 +7,7 @@
 #include "corpus/detect/source.hpp"
 #include "corpus/formats/batch.hpp"
 #include "corpus/formats/sink.hpp"
+#include "corpus/io/archive.hpp"
 
 namespace lyre::corpus {
 
@@ -15,6 +16,8 @@ class Reader {
  public:
   Reader(Source& source, int rank, int ranks, int threads);
 
+  /// The whole share. Collective, as the ranks divide a lone gzip file together.
+  Batches read_all(Communicator& world);
   /// The next blocks, in order; none at the end. Of several faults, the first in the input is thrown.
   Batches read(std::size_t most_blocks = SIZE_MAX);
 
@@ -34,9 +37,9 @@ class Reader {
     Block block;
   };
 
+  void choose_share(int rank, int ranks);
   bool next_task(Task& task);
   bool open_next_file();
-  static void run_task(Task& task, Sink& sink);
 
   Source& source_;
   std::vector<Sink> sinks_;
@@ -48,6 +51,7 @@ class Reader {
   std::size_t next_in_memory_ = 0;  ///< Documents in memory are all this rank's share.
   std::size_t next_file_ = 0;
   std::uint64_t next_file_start_ = 0;
+  std::unique_ptr<Archive> archive_;  ///< That the last file lay in.
   std::unique_ptr<TextInput> input_;
   std::shared_ptr<const Parser> parser_;
 };

@@ -18,8 +18,7 @@ using WordList = std::vector<std::string>;
 /// A line that begins with # and a blank, or with ##, is a comment; a hashtag is not.
 template <typename Visit>
 void for_each_listed_line(const std::filesystem::path& path, Visit visit) {
-  Block all = TextInput(path, "").rest(kMaxRecordBytes);
-  repair_utf8(all.text);
+  const Block all = TextInput(path, "").rest(kMaxRecordBytes);
   for (std::string_view rest = all.text; !rest.empty();) {
     const std::string_view line = trimmed(take_line(rest));
     if (line.empty() || line == "#" || line.starts_with("# ") || line.starts_with("##")) continue;

@@ -65,8 +65,7 @@ std::vector<MatchedWords> match_word_lists(const std::filesystem::path& file,
   corpus::SpellingIndex index(vocabulary, preparation);
   std::vector<MatchedWords> lists;
   if (!file.empty()) {
-    corpus::Block all = corpus::TextInput(file, "").rest(kMostBytes);
-    corpus::repair_utf8(all.text);
+    const corpus::Block all = corpus::TextInput(file, "").rest(kMostBytes);
     std::size_t number = 0;
     for (std::string_view rest = all.text; !rest.empty();) {
       const std::string line(corpus::trimmed(corpus::take_line(rest)));
