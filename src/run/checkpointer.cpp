@@ -190,8 +190,7 @@ void Checkpointer::write_vocabulary(const Spellings& spellings) {
         std::async(std::launch::async, [file = std::move(file)] { return file->commit(); });
 }
 
-void Checkpointer::begin(const RunIdentity& identity, const Corpus& corpus, const Spellings& spellings,
-                         int threads) {
+void Checkpointer::begin(const RunIdentity& identity) {
   identity_ = identity;
   if (corpus_) return;
   begin_folder([&] {
@@ -200,6 +199,10 @@ void Checkpointer::begin(const RunIdentity& identity, const Corpus& corpus, cons
     if (!latest_) folder_.keep_only(std::span(&number, 1));
     return number;
   });
+}
+
+void Checkpointer::store_corpus(const Corpus& corpus, const Spellings& spellings, int threads) {
+  if (corpus_) return;
   in_folder([&] {
     write_parts(
         folder_.corpus_part(open_folder_, world_->rank()), kCorpusKind, corpus.shard,

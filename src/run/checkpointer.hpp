@@ -32,13 +32,15 @@ class Checkpointer {
   /// The same choice for a reader that has no corpus, and so needs the run's copy to be whole too.
   Manifest newest_whole();
 
-  /// Call before the first save(). Stores the corpus, unless the restored checkpoint has a whole copy.
-  void begin(const RunIdentity& identity, const Corpus& corpus, const Spellings& spellings, int threads);
+  /// Call these two before the first save(). They do nothing if the restored checkpoint has a whole corpus.
+  void begin(const RunIdentity& identity);
+  void store_corpus(const Corpus& corpus, const Spellings& spellings, int threads);
   /// Keeps the checkpoint before this one, and removes any older.
   /// If the course has a sum of samples, write_sum(path) is called on every rank.
   void save(const Shard& shard, const Snapshot& snapshot, const Course& course, int threads,
             const std::function<void(const std::filesystem::path&)>& write_sum);
-  /// What those two write goes on to the disk while the caller works. This waits for it, and makes it count.
+  /// What store_corpus() and save() write goes on to the disk while the caller works. This waits for it, and
+  /// makes it count.
   void settle();
   /// Whether settle() would wait for this rank's disk.
   [[nodiscard]] bool is_flushing() const;

@@ -1,6 +1,7 @@
 #include "run/joined_text.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -38,12 +39,25 @@ JoinedText::JoinedText(Communicator& world, const std::filesystem::path& path) :
 }
 
 void JoinedText::write(std::string_view text) {
+  constexpr std::uint64_t kBytesWorthAFlush = std::uint64_t{16} << 20U;
   size_ += text.size();
-  if (file_) {
-    file_->write(text);
-  } else {
+  if (!file_) {
     spool_->write(text);
+    return;
   }
+  file_->write(text);
+  // The disk works while the rest is made.
+  if (size_ - size_at_flush_ < kBytesWorthAFlush) return;
+  if (!flush_.valid() || flush_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) begin_flush();
+}
+
+void JoinedText::begin_flush() {
+  size_at_flush_ = size_;
+  flush_ = std::async(std::launch::async, [this, before = std::move(flush_)]() mutable {
+    if (before.valid()) before.get();
+    if (joined_) joined_->sync();
+    if (file_) file_->stored().sync();
+  });
 }
 
 void JoinedText::write_own(Stretch stretch) {
@@ -90,10 +104,7 @@ void JoinedText::join() {
     pass_to_first_rank(rank, {own.start, own.end, starts[rank + 1]});
   }
   spool_.reset();
-  flush_ = std::async(std::launch::async, [this] {
-    if (joined_) joined_->sync();
-    if (file_) file_->stored().sync();
-  });
+  begin_flush();
 }
 
 void JoinedText::commit() {

@@ -32,12 +32,15 @@ class JoinedText {
     std::uint64_t end;
   };
 
+  /// On a thread of its own, once the flush before it has ended.
+  void begin_flush();
   void write_own(Stretch stretch);
   void pass_to_first_rank(int rank, Stretch stretch);
 
   Communicator* world_;
   bool all_write_ = false;
   std::uint64_t size_ = 0;
+  std::uint64_t size_at_flush_ = 0;
   std::optional<TextFile> file_;      ///< On the first rank.
   std::optional<OutputFile> joined_;  ///< The same file on the others, if all write.
   std::optional<Spool> spool_;

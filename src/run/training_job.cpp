@@ -186,8 +186,7 @@ class TrainingJob {
       for (const std::filesystem::path& file : folder_.files()) remove_path(file);
       folder_.checkpoints().keep_only({});
     });
-    input_->visit_whole(
-        [&](const Corpus& whole) { checkpointer_.begin(identity_, whole, input_->spellings(), threads_); });
+    checkpointer_.begin(identity_);
     IterationReport final_figures;
     if (trainer().iteration() == rule_.last_iteration()) {
       final_figures.likelihood = trainer().likelihood();
@@ -214,6 +213,9 @@ class TrainingJob {
     record_.uses_gpu = trainer().placement().uses_gpu;
     record_.iterations = trainer().iteration();
     write_record(RunStatus::kRunning);
+    // Last, or the small files' flushes would queue behind this one.
+    input_->visit_whole(
+        [&](const Corpus& whole) { checkpointer_.store_corpus(whole, input_->spellings(), threads_); });
   }
 
   /// Timing that has once steered the draws stays in the chain.
@@ -323,17 +325,20 @@ class TrainingJob {
   void finish() {
     const ModelType& type = trainer().type();
     Snapshot last = begin_checkpoint();
+    TopWords top(last.state.priors.topics(), kWordsInTopicTable);
     std::vector<std::unique_ptr<JoinedText>> document_tables;
+    std::unique_ptr<ModelWriter> model;
     try {
       document_tables = write_document_tables(last);
+      model = fill_model(world_, folder_.model(), *input_, type, last.state, last.table, &top);
     } catch (const Error&) {
+      document_tables.clear();  // The manifest may need their room.
       if (world_.failure_agreed()) end_checkpoint();
       throw;
     }
     end_checkpoint();
 
-    TopWords top(last.state.priors.topics(), kWordsInTopicTable);
-    write_model(world_, folder_.model(), *input_, type, last.state, last.table, &top);
+    on_first_rank([&] { model->commit(); });
     save_topic_table(world_, folder_.topics(), last.table.totals, top.take(), input_->spellings());
     for (const std::unique_ptr<JoinedText>& file : document_tables) file->commit();
     write_record(RunStatus::kFinished);

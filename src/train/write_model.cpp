@@ -1,7 +1,6 @@
 #include "train/write_model.hpp"
 
 #include <algorithm>
-#include <optional>
 
 #include "store/model_file.hpp"
 
@@ -94,16 +93,18 @@ void write_window(const std::vector<WindowRows<Value>>& by_rank, std::size_t fir
 
 /// A row's entries are of type Value.
 template <typename Value, typename Rows>
-void save_table(Communicator& world, const Destination& destination, const ModelSummary& summary,
-                const TrainingInput& input, std::span<const OwnedRows<Rows>> slices, TopWords* top) {
+std::unique_ptr<ModelWriter> fill_table(Communicator& world, const Destination& destination,
+                                        const ModelSummary& summary, const TrainingInput& input,
+                                        std::span<const OwnedRows<Rows>> slices, TopWords* top) {
   const Corpus& corpus = input.corpus();
   std::uint64_t nonzeros = 0;
   for (const OwnedRows<Rows>& slice : slices) nonzeros += slice.rows.nonzeros();
   nonzeros = world.allreduced(nonzeros);
-  std::optional<ModelWriter> writer;
+  std::unique_ptr<ModelWriter> writer;
   world.agree([&] {
     if (world.is_root())
-      writer.emplace(destination, summary, input.spellings().bytes(), corpus.frequencies, nonzeros);
+      writer = std::make_unique<ModelWriter>(destination, summary, input.spellings().bytes(),
+                                             corpus.frequencies, nonzeros);
   });
   input.spellings().visit(world,
                           [&](WordId /*first*/, const StringTable& words) { writer->add_spellings(words); });
@@ -127,15 +128,14 @@ void save_table(Communicator& world, const Destination& destination, const Model
       if (writer) write_window(by_rank, first, end, *writer, top);
     });
   }
-  world.agree([&] {
-    if (writer) writer->commit();
-  });
+  return writer;
 }
 
 }  // namespace
 
-void write_model(Communicator& world, const Destination& destination, const TrainingInput& input,
-                 const ModelType& type, const ChainState& state, const OwnedTable& table, TopWords* top) {
+std::unique_ptr<ModelWriter> fill_model(Communicator& world, const Destination& destination,
+                                        const TrainingInput& input, const ModelType& type,
+                                        const ChainState& state, const OwnedTable& table, TopWords* top) {
   const ModelSummary summary{.iteration = state.iteration,
                              .documents = input.corpus().documents,
                              .tokens = input.corpus().tokens,
@@ -145,11 +145,18 @@ void write_model(Communicator& world, const Destination& destination, const Trai
                              .samples = table.samples,
                              .type = std::string(type.name),
                              .whole_counts = type.assigns_tokens};
-  if (summary.whole_counts) {
-    save_table<Count>(world, destination, summary, input, std::span(table.counts), top);
-  } else {
-    save_table<float>(world, destination, summary, input, std::span(table.expected), top);
-  }
+  return summary.whole_counts
+             ? fill_table<Count>(world, destination, summary, input, std::span(table.counts), top)
+             : fill_table<float>(world, destination, summary, input, std::span(table.expected), top);
+}
+
+void write_model(Communicator& world, const Destination& destination, const TrainingInput& input,
+                 const ModelType& type, const ChainState& state, const OwnedTable& table) {
+  const std::unique_ptr<ModelWriter> writer =
+      fill_model(world, destination, input, type, state, table, nullptr);
+  world.agree([&] {
+    if (writer) writer->commit();
+  });
 }
 
 }  // namespace lyre

@@ -31,7 +31,10 @@ bool lists_features(const std::filesystem::path& path) {
 
 /// One word a line. What follows a tab, or BigARTM's " @modality", is not part of it.
 StringTable plain_words(std::string_view text) {
+  // Growing would hold old and new at once, and set a rank's peak memory.
   StringTable words;
+  words.text.reserve(text.size());
+  words.offsets.reserve(count_lines(text) + 2);
   while (!text.empty()) {
     const std::string_view line = take_line(text);
     if (trimmed(line).empty())
