@@ -1,6 +1,6 @@
 #include "cpu/batch_sampler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

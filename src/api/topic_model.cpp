@@ -1,6 +1,6 @@
 #include "lyre/topic_model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

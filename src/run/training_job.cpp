@@ -1,6 +1,6 @@
 #include "run/training_job.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

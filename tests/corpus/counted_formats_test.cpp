@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <functional>
 
 #include "corpus/reading.hpp"

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "corpus/reading.hpp"
 #include "corpus/text/stripper.hpp"
 

@@ -1,5 +1,7 @@
 #include "corpus/formats/parser.hpp"
 
+#include <fmt/ranges.h>
+
 #include <array>
 
 #include "corpus/options.hpp"

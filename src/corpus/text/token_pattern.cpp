@@ -1,6 +1,6 @@
 #include "corpus/text/token_pattern.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unicode/uregex.h>
 #include <unicode/utext.h>
 
