@@ -142,28 +142,22 @@ double worst_topic_distance(const Planted& planted, const DenseTable& table) {
   return worst;
 }
 
-/// A right sampler ends as likely as the assignments that made the corpus, and no likelier. One chain in
-/// several settles in a lesser mode with two topics merged, so up to four seeds are tried.
+/// A right sampler ends as likely as the assignments that made the corpus, and no likelier. Over 40 seeds on
+/// 1 and 5 ranks, the distance was 0.043 to 0.052 and the likelihood within 0.014. Every seed must pass.
 void check_recovery(DeviceChoice device) {
-  constexpr double kNear = 0.08;
   const Priors truth{.alpha = std::vector(4, 0.2), .beta = 0.05};
   const Planted planted(truth, 200, 300, 50);
   const SmallCorpus corpus(job(), planted.documents, 200);
+  const double planted_likelihood = dense_log_likelihood(corpus, planted.assignments, truth);
+  std::uint64_t seed = 0;
   for (const char* const schedule : {"rtt", "lgs", "allreduce"}) {
     TrainOptions options = one_thread(schedule, device);
+    options.seed = ++seed;
     CAPTURE(describe(options));
-    double distance = 1;
-    double likelihood = 0;
-    for (options.seed = 1; options.seed <= 40; ++options.seed) {
-      Trainer trainer(job(), corpus.shard, corpus.frequencies, fixed_model(4, 0.2, 0.05), options);
-      likelihood = run_steps(trainer, 120).likelihood.value_or(Likelihood{}).per_token;
-      distance = worst_topic_distance(planted, table_of(trainer, corpus));
-      if (job().is_root())
-        printf("SPREAD %s %.3f %.4f\n", schedule, distance,
-               likelihood - dense_log_likelihood(corpus, planted.assignments, truth));
-    }
-    CHECK(distance < kNear);
-    CHECK(likelihood == Approx(dense_log_likelihood(corpus, planted.assignments, truth)).margin(0.03));
+    Trainer trainer(job(), corpus.shard, corpus.frequencies, fixed_model(4, 0.2, 0.05), options);
+    const double likelihood = run_steps(trainer, 120).likelihood.value_or(Likelihood{}).per_token;
+    CHECK(worst_topic_distance(planted, table_of(trainer, corpus)) < 0.06);
+    CHECK(likelihood == Approx(planted_likelihood).margin(0.025));
   }
 }
 
