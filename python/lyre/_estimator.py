@@ -172,8 +172,8 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         )
         if is_guessed and set(self.languages_) - {"en"} and job.rank == 0:
             listener.warn(
-                f"the language of the texts was detected as {', '.join(self.languages_)}, and its stop words were "
-                "removed; to choose, put corpus.language or corpus.stopwords in settings"
+                f"the language of the texts was detected as {', '.join(self.languages_)}, and its stop "
+                "words were removed; to choose, put corpus.language or corpus.stopwords in settings"
             )
         for line in listener.warnings:
             warnings.warn(_settings.in_python_terms(line, self._PARAMETERS), stacklevel=3)

@@ -16,5 +16,6 @@ set_source_files_properties(version_text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSI
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(lyre main.cpp)
-target_link_libraries(lyre PRIVATE lyre_cli)
+target_link_libraries(lyre PRIVATE lyre_cli lyre_mallet)
+file(CREATE_LINK lyre ${PROJECT_BINARY_DIR}/lyre-mallet SYMBOLIC)
 set_target_properties(lyre PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -109,7 +109,8 @@ Request parse_command_line(std::span<const Command> commands, int argc, char** a
   app.set_version_flag("--version", version_text, "Print the version and this build's features");
   app.footer(
       "Example:\n  lyre generate --sample --output sample\n  lyre train sample/config.yaml\n\n"
-      "'lyre COMMAND --help' describes a command. Each also runs under mpirun or srun.");
+      "'lyre COMMAND --help' describes a command. Each also runs under mpirun or srun.\n"
+      "'lyre mallet', or the program lyre-mallet, takes MALLET's command line.");
   declare_commands(app, commands);
 
   std::string spelled = "lyre";

@@ -2,18 +2,36 @@
 
 #include <cstdio>
 #include <new>
+#include <optional>
+#include <span>
 
 #include "cli/command_line.hpp"
 #include "cli/commands.hpp"
 #include "cli/helpers.hpp"
 #include "comm/launcher.hpp"
 #include "lyre/error.hpp"
+#include "mallet/front.hpp"
 
 namespace {
+
+/// MALLET's command line has a grammar of its own. It follows `lyre mallet`, or a link of that name or
+/// lyre-mallet.
+std::optional<std::vector<std::string>> words_for_mallet(std::span<char*> line) {
+  if (line.empty()) return std::nullopt;
+  const std::filesystem::path name = std::filesystem::path(line[0]).filename();
+  const bool is_link = name == "lyre-mallet" || name == "mallet";
+  if (!is_link && (line.size() < 2 || std::string_view(line[1]) != "mallet")) return std::nullopt;
+  return std::vector<std::string>(line.begin() + (is_link ? 1 : 2), line.end());
+}
 
 /// MPI waits for every rank, and in an interactive shell the others never come. So help, bad usage and the
 /// commands that one rank does are left to the first rank, and only the rest make `world` the whole job.
 int run_request(lyre::Communicator& world, int argc, char** argv) {
+  if (const auto words = words_for_mallet(std::span(argv, argc))) {
+    world = lyre::Communicator::world();
+    lyre::mallet::run(world, *words);
+    return lyre::kExitDone;
+  }
   const std::vector<lyre::Command> commands = lyre::all_commands();
   lyre::Request request;
   try {

@@ -74,13 +74,13 @@ class StateLines {
   std::size_t used_ = 0;
 };
 
-std::string state_header(const Priors& priors) {
+}  // namespace
+
+std::string mallet_state_header(const Priors& priors) {
   std::string text = "#doc source pos typeindex type topic\n#alpha : ";
   for (const double alpha : priors.alpha) text += fmt::format("{} ", alpha);
   return text + fmt::format("\n#beta : {}\n", priors.beta);
 }
-
-}  // namespace
 
 void write_mallet_state(const CheckpointFolder& folder, const Manifest& manifest, WordNumbering numbering,
                         const std::filesystem::path& output) {
@@ -88,7 +88,7 @@ void write_mallet_state(const CheckpointFolder& folder, const Manifest& manifest
   WordColumns word_columns(vocabulary, numbering);
   AssignmentReader assignments(folder, manifest);
   TextFile file(output);
-  file.write(state_header(manifest.priors));
+  file.write(mallet_state_header(manifest.priors));
   StateLines lines(file);
   visit_stored_corpus(
       folder, manifest.corpus, vocabulary.size(), {}, [&](Shard shard, const StringTable&, int) {

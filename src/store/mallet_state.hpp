@@ -12,6 +12,9 @@ enum class WordNumbering : std::uint8_t {
   kVocabulary,       ///< As in the model.
 };
 
+/// The three lines that a state begins with.
+std::string mallet_state_header(const Priors& priors);
+
 /// Writes a checkpoint in the layout of MALLET's --output-state, a block of documents at a time.
 void write_mallet_state(const CheckpointFolder& folder, const Manifest& manifest, WordNumbering numbering,
                         const std::filesystem::path& output);

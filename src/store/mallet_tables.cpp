@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "store/plain_text.hpp"
-#include "store/topic_tables.hpp"
 
 namespace lyre {
 
@@ -34,9 +33,10 @@ void write_mallet_word_topic_counts(const ModelFile& model, const std::filesyste
   file.commit();
 }
 
-void write_mallet_topic_keys(const ModelFile& model, const std::filesystem::path& output) {
+void write_mallet_topic_keys(const ModelFile& model, const std::filesystem::path& output,
+                             std::size_t words_in_topic) {
   TextFile file(output);
-  const std::vector<std::vector<WordId>> words = top_words(model, kWordsInTopicTable);
+  const std::vector<std::vector<WordId>> words = top_words(model, words_in_topic);
   std::string text;
   for (std::size_t topic = 0; topic < words.size(); ++topic) {
     std::string list;

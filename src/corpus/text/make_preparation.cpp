@@ -159,16 +159,13 @@ std::string_view key_that_needs_text(const CorpusOptions& options) {
 }
 
 Preparation make_preparation(const CorpusOptions& options, bool is_text) {
-  if (options.pretokenized && !options.token_pattern.empty()) {
-    throw InputError("set corpus.pretokenized or corpus.token_pattern, not both");
-  }
   const bool filters = is_text && !options.pretokenized;
   const WordList lists = options.stopwords.value_or(filters ? WordList{"auto"} : WordList{});
   Preparation preparation;
   // A key that release 1 lacked asks for another corpus than its run had, and the run will say so.
   if (options.as_release_1 && key_that_needs_text(options).empty()) preparation.version = 1;
   preparation.pretokenized = options.pretokenized;
-  preparation.lowercase = options.lowercase && !options.pretokenized;
+  preparation.lowercase = options.lowercase && (!options.pretokenized || !options.token_pattern.empty());
   preparation.keep_numbers = options.keep_numbers || !filters;
   preparation.min_word_length = filters ? options.min_word_length : 1;
   if (preparation.version > 1 && is_text) {

@@ -5,6 +5,7 @@
 
 #include "corpus/io/encoding.hpp"
 #include "corpus/io/scan.hpp"
+#include "corpus/text/lowercase.hpp"
 
 namespace lyre::corpus {
 namespace {
@@ -73,7 +74,7 @@ Splitter::Splitter(const Preparation& preparation)
     : normalizes_first_(preparation.version == 1),
       pretokenized_(preparation.pretokenized),
       lowercase_(preparation.lowercase),
-      keeps_capital_i_(lowercase_ &&
+      keeps_capital_i_(lowercase_ && !pretokenized_ &&
                        std::ranges::any_of(preparation.languages, has_dotless_i, &Language::code)),
       marks_tags_(preparation.token_pattern.empty() && std::ranges::any_of(preparation.stop_phrases,
                                                                            [](const std::string& phrase) {
@@ -82,7 +83,8 @@ Splitter::Splitter(const Preparation& preparation)
                                                                            })),
       stripper_(preparation.strip) {
   words.add(kGapSpelling);
-  if (!preparation.token_pattern.empty()) pattern_.emplace(preparation.token_pattern, lowercase_);
+  if (!preparation.token_pattern.empty())
+    pattern_.emplace(preparation.token_pattern, lowercase_ && !pretokenized_);
 }
 
 void Splitter::split(std::string_view text, std::vector<WordId>& out) {
@@ -116,11 +118,13 @@ std::string Splitter::spelling_of(std::string_view word) const {
 }
 
 void Splitter::split_by_pattern(std::string_view text, std::vector<WordId>& out) {
-  const std::string ready = is_ascii(text) ? std::string(text) : ready_to_split(text);
-  pattern_->split(ready, [&](std::string_view before, std::string_view match) {
+  std::string ready;
+  if (pretokenized_ && lowercase_) text = ready = lowercased(text);
+  if (!pretokenized_ && !is_ascii(text)) text = ready = ready_to_split(text);
+  pattern_->split(text, [&](std::string_view before, std::string_view match) {
     if (!is_word_space(before)) out.push_back(kGap);
-    std::string word;
-    while (!match.empty()) {
+    std::string word(pretokenized_ ? match : "");
+    while (!pretokenized_ && !match.empty()) {
       const std::size_t length = length_to_normalize(match);
       word += spelling_of(match.substr(0, length));
       match.remove_prefix(length);
