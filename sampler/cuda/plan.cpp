@@ -56,6 +56,17 @@ std::uint32_t choose_recounts(std::span<const std::uint64_t> frequencies) {
   return std::clamp<std::uint64_t>(kTokensWorthCounting / tokens, 2, kMostRecounts);
 }
 
+/// More batches renew a document's counts more often, but not a word's row, which is in one of them. Other
+/// ranks and rounds do renew that.
+std::uint32_t choose_steps(const Work& work, std::span<const std::uint64_t> frequencies,
+                           std::uint32_t recounts) {
+  const std::size_t batches_in_round = std::max<std::size_t>(1, work.batches.size() / work.rounds);
+  const std::uint64_t tokens = std::reduce(frequencies.begin(), frequencies.end(), std::uint64_t{1});
+  const double share = static_cast<double>(work.shard->tokens()) / static_cast<double>(tokens * work.rounds);
+  const auto for_words = static_cast<std::uint64_t>(std::lround(share * recounts / 2));
+  return std::max(divide_up(recounts, batches_in_round), for_words);
+}
+
 /// Cuts a plan's chunks and bands ever finer until it fits.
 class Cutter {
  public:
@@ -299,8 +310,7 @@ Plan make_plan(const Work& work, const CudaOptions& options, const Card& card) {
   whole.budget = choose_budget(options, card);
   whole.entries = choose_entries(work);
   whole.recounts = choose_recounts(options.frequencies);
-  const std::size_t batches_in_round = std::max<std::size_t>(1, work.batches.size() / work.rounds);
-  whole.steps = options.steps != 0 ? options.steps : divide_up(whole.recounts, batches_in_round);
+  whole.steps = options.steps != 0 ? options.steps : choose_steps(work, options.frequencies, whole.recounts);
   whole.item_tokens = kItemTokens;
   whole.heavy_tokens = std::max(kItemTokens, 2 * work.topics);
   if (const std::uint64_t dense_row = work.topics * sizeof(float);

@@ -131,9 +131,9 @@ void Inference::visit_pieces(DocumentRange documents, const PieceVisitor& visit)
 }
 
 void Inference::consider_gpu(DocumentRange documents) {
-  // About what a core takes for a token, and what starting CUDA and copying a model do: see docs/gpu.md.
-  const double seconds_for_token = 1.2e-9 * (model_->topics() + 256);
-  const double seconds_to_move = gpu_is_warm() ? 0.1 : 0.7;
+  // About what a core takes for a token, and what starting CUDA and copying a model do.
+  const double seconds_for_token = 2e-9 * (model_->topics() + 256);
+  const double seconds_to_move = gpu_is_warm() ? 0.05 : 0.5;
   if (gpu_ || options_.device == DeviceChoice::kCpu) return;
   tokens_seen_ += documents.shard->offsets[documents.end] - documents.shard->offsets[documents.first];
   if (static_cast<double>(tokens_seen_) * seconds_for_token / options_.threads < seconds_to_move) return;

@@ -74,6 +74,30 @@ def test_fixed_counts_averages_and_held_out_documents_work(lyre, tmp_path, ranks
     assert float(trace(tmp_path / "whole")[-1]["perplexity"]) < 100
 
 
+@pytest.mark.parametrize(
+    ("setting", "band"), [("schedule=async", 0.06), ("schedule=nomad", 0.04), ("timer=auto", 0.04)]
+)
+def test_the_other_schedules_keep_up_with_rtt(lyre, tmp_path, data, setting, band):
+    settings = [*like_mallet(data / "kos/docword.kos.txt.gz", 64), CUDA, "train.iterations=50"]
+    lyre("train", *settings, f"train.{setting}", ranks=2)
+    assert float(trace(tmp_path / "run")[-1]["loglik_per_token"]) > -8.989 - band  # MALLET's
+    check_run(lyre, "run")
+
+
+@pytest.mark.parametrize("model", ["lda", "plsi"])
+def test_new_documents_get_the_cpus_bytes(lyre, tmp_path, model):
+    settings = [*corpus(tmp_path, 500), f"model.type={model}", "model.topics=40", "train.iterations=20"]
+    lyre("train", *settings, "output=run")
+    outputs = []
+    for device in CUDA, "train.device=cpu":
+        documents = ["corpus.txt", "corpus.vocabulary=corpus.words", device]
+        lyre("infer", "run", *documents, "--output", f"{len(outputs)}.tsv")
+        scores = lyre("evaluate", "run", *documents).stdout
+        outputs.append(((tmp_path / f"{len(outputs)}.tsv").read_text(), scores))
+    assert outputs[0] == outputs[1]
+    assert len(outputs[0][0].splitlines()) == 501 and "perplexity" in outputs[0][1]
+
+
 def test_a_small_budget_is_kept_and_one_too_small_is_refused(lyre, tmp_path):
     settings = [*corpus(tmp_path, 3000), "train.iterations=3"]
     streamed = lyre("train", *settings, CUDA, "train.device_memory=1MiB", "output=streamed")

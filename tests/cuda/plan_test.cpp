@@ -172,6 +172,15 @@ TEST_CASE("a chunk's tokens are found in the shard from any place on") {
   CHECK(of_shard == std::vector<WordId>{0, 2, 0, 0, 0, 3, 4, 5, 0});
 }
 
+TEST_CASE("a word's tokens are drawn in as many steps, however many batches there are") {
+  const Shard shard = skewed_shard(100, 200, 400);
+  const std::vector<std::uint64_t> frequencies = word_frequencies(shard, 400);
+  for (const int slices : {2, 100}) {
+    const gpu::Card card{.multiprocessors = 8, .shared_bytes = 1 << 16, .free_bytes = 1 << 30};
+    CHECK(gpu::make_plan(work_of(shard, 16, 400, slices), {.frequencies = frequencies}, card).steps == 16);
+  }
+}
+
 TEST_CASE("a shard without tokens has no chunks") {
   CHECK(Planned(shard_of({}), 5, 3).plan(0).chunks.empty());
   CHECK(Planned(shard_of({{}, {}}), 5, 1).plan(0).chunks.empty());

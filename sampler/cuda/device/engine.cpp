@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/parallel.hpp"
 #include "cuda/draw_bits.hpp"
 #include "lyre/error.hpp"
 
@@ -155,12 +156,17 @@ CountHistogram Engine::histogram(std::uint32_t topics, Count limit, std::uint64_
 
   // By rising count, which is quickest.
   CountHistogram result(topics);
-  const std::uint64_t* cells = host_small_cells_.data();
-  for (std::uint32_t topic = 0; topic < topics; ++topic) {
-    for (Count count = 0; count < limit; ++count, ++cells) {
-      if (*cells != 0) result.add(static_cast<Topic>(topic), count, *cells);
-    }
-  }
+  constexpr std::size_t kTopicsInTask = 16;
+  parallel_for(copier_.threads(), (topics + kTopicsInTask - 1) / kTopicsInTask,
+               [&](std::size_t task, int /*thread*/) {
+                 const std::size_t end = std::min<std::size_t>(topics, (task + 1) * kTopicsInTask);
+                 for (std::size_t topic = task * kTopicsInTask; topic < end; ++topic) {
+                   const std::uint64_t* const cells = host_small_cells_.data() + (topic * limit);
+                   for (Count count = 0; count < limit; ++count) {
+                     if (cells[count] != 0) result.add(static_cast<Topic>(topic), count, cells[count]);
+                   }
+                 }
+               });
   std::ranges::sort(large, {}, &LargeCell::count);
   for (const LargeCell& cell : large) result.add(cell.topic, cell.count);
   return result;

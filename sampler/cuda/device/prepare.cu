@@ -45,8 +45,19 @@ __global__ void gather_topics_kernel(ChunkView chunk, TileView tile) {
 constexpr unsigned kLanesForRow = 16;
 
 __device__ void copy_row(const Unit* from, Unit* to, std::uint32_t length) {
-  for (std::uint32_t unit = threadIdx.x % kLanesForRow; unit < length; unit += kLanesForRow)
-    to[unit] = from[unit];
+  // A launch lasts as long as its longest row, which would otherwise wait for each load in turn.
+  constexpr unsigned kAtOnce = 16;
+  for (std::uint32_t first = threadIdx.x % kLanesForRow; first < length; first += kAtOnce * kLanesForRow) {
+    Unit units[kAtOnce] = {};
+#pragma unroll
+    for (unsigned turn = 0; turn < kAtOnce; ++turn) {
+      if (const std::uint32_t at = first + (turn * kLanesForRow); at < length) units[turn] = from[at];
+    }
+#pragma unroll
+    for (unsigned turn = 0; turn < kAtOnce; ++turn) {
+      if (const std::uint32_t at = first + (turn * kLanesForRow); at < length) to[at] = units[turn];
+    }
+  }
 }
 
 __global__ void unpack_rows_kernel(TopicsView topics, PackedView packed, RowsView rows, bool take_totals) {

@@ -54,8 +54,10 @@ std::vector<CountBins> sum_over_ranks(Communicator& world, std::vector<CountBins
 }
 
 CountBins bins_of_topic(const CountHistogram& histogram, std::uint32_t topic) {
+  std::size_t size = 0;
+  histogram.for_each(topic, [&](Count /*count*/, std::uint64_t /*cells*/) { ++size; });
   CountBins bins;
-  bins.reserve(CountHistogram::kSmallCounts);
+  bins.reserve(size);
   histogram.for_each(topic, [&](Count count, std::uint64_t cells) { bins.push_back({count, cells}); });
   return bins;
 }
@@ -82,15 +84,16 @@ CountBins document_lengths(Communicator& world, const Shard& shard) {
 
 CountSummary summarise_counts(Communicator& world, CountBins document_lengths,
                               const CountHistogram& documents, const CountHistogram& words,
-                              const TopicTotals& totals, std::size_t vocabulary_size) {
+                              const TopicTotals& totals, std::size_t vocabulary_size, int threads) {
   CountHistogram pooled(1);
   for (std::uint32_t topic = 0; topic < words.topics(); ++topic) {
     words.for_each(topic, [&](Count count, std::uint64_t cells) { pooled.add(0, count, cells); });
   }
-  std::vector<CountBins> sums;
+  std::vector<CountBins> sums(documents.topics() + 1);
+#pragma omp parallel for num_threads(threads) schedule(dynamic, 16) if (documents.topics() > 64)
   for (std::uint32_t topic = 0; topic < documents.topics(); ++topic)
-    sums.push_back(bins_of_topic(documents, topic));
-  sums.push_back(bins_of_topic(pooled, 0));
+    sums[topic] = bins_of_topic(documents, topic);
+  sums.back() = bins_of_topic(pooled, 0);
   sums = sum_over_ranks(world, std::move(sums));
 
   CountSummary summary;

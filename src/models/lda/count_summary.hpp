@@ -34,6 +34,6 @@ CountBins document_lengths(Communicator& world, const Shard& shard);
 /// The histograms are of this rank's documents and of the rows that it owns. Collective.
 CountSummary summarise_counts(Communicator& world, CountBins document_lengths,
                               const CountHistogram& documents, const CountHistogram& words,
-                              const TopicTotals& totals, std::size_t vocabulary_size);
+                              const TopicTotals& totals, std::size_t vocabulary_size, int threads = 1);
 
 }  // namespace lyre

@@ -103,7 +103,7 @@ class GibbsMethod final : public Method {
   [[nodiscard]] CountSummary summarise() const {
     const CountHistogram documents = placed_.kernel->document_histogram();
     return summarise_counts(*world_, lengths_, documents, schedule_->owned_histogram(threads_),
-                            schedule_->totals(), plan_.work.vocabulary_size);
+                            schedule_->totals(), plan_.work.vocabulary_size, threads_);
   }
 
   Communicator* world_;
