@@ -1,5 +1,6 @@
 """`lyre train` on a GPU. Without one, all of these are skipped."""
 
+import re
 import subprocess
 
 import pytest
@@ -19,6 +20,16 @@ def gpu(program, tmp_path_factory):
 
 def corpus(folder, documents=60):
     return [setting for setting in random_corpus(folder, documents) if not setting.startswith("train.device")]
+
+
+def with_cards_visible(lyre, arguments, names):
+    """Runs a rank for each CUDA_VISIBLE_DEVICES, and returns the log."""
+    command = ["timeout", "300", "mpirun", "--oversubscribe", "--bind-to", "none"]
+    for name in names:
+        command += ["-np", "1", "env", f"CUDA_VISIBLE_DEVICES={name}", lyre.program, *arguments, ":"]
+    return subprocess.run(
+        command[:-1], cwd=lyre.folder, env=lyre.environment, capture_output=True, text=True, check=True
+    ).stderr
 
 
 @pytest.mark.parametrize(
@@ -74,14 +85,38 @@ def test_fixed_counts_averages_and_held_out_documents_work(lyre, tmp_path, ranks
     assert float(trace(tmp_path / "whole")[-1]["perplexity"]) < 100
 
 
-@pytest.mark.parametrize(
-    ("setting", "band"), [("schedule=async", 0.06), ("schedule=nomad", 0.04), ("timer=auto", 0.04)]
-)
-def test_the_other_schedules_keep_up_with_rtt(lyre, tmp_path, data, setting, band):
-    settings = [*like_mallet(data / "kos/docword.kos.txt.gz", 64), CUDA, "train.iterations=50"]
+@pytest.mark.parametrize("setting", ["schedule=async", "schedule=nomad", "timer=auto"])
+def test_the_other_schedules_keep_up_with_mallet(lyre, tmp_path, data, setting):
+    # Under the timer an iteration may sample only a part of the tokens.
+    iterations = 50 if "nomad" in setting else 100
+    settings = [*like_mallet(data / "kos/docword.kos.txt.gz", 64), CUDA, f"train.iterations={iterations}"]
     lyre("train", *settings, f"train.{setting}", ranks=2)
-    assert float(trace(tmp_path / "run")[-1]["loglik_per_token"]) > -8.989 - band  # MALLET's
+    at_iteration_50 = -8.989
+    assert float(trace(tmp_path / "run")[-1]["loglik_per_token"]) > at_iteration_50 - 0.04
     check_run(lyre, "run")
+
+
+def test_a_run_goes_on_on_the_other_device(lyre, tmp_path):
+    for iterations, device in (3, "cuda"), (6, "cpu"), (9, "cuda"):
+        lyre(
+            "train",
+            *corpus(tmp_path),
+            f"train.device={device}",
+            f"train.iterations={iterations}",
+            "output=run",
+        )
+        assert record(tmp_path / "run")["device"] == device
+        check_run(lyre, "run")
+
+
+def test_ranks_know_one_card_by_two_names(lyre, tmp_path):
+    def budgets(*names):
+        arguments = ["train", *corpus(tmp_path), CUDA, "train.iterations=1", f"output={len(names)}"]
+        log = with_cards_visible(lyre, arguments, names)
+        return [int(mebibytes) for mebibytes in re.findall(r"of (\d+) MiB", log)]
+
+    # CUDA stops at a number that is no card's.
+    assert max(budgets("0", "0,-1")) < 0.7 * budgets("0")[0]
 
 
 @pytest.mark.parametrize("model", ["lda", "plsi"])
@@ -155,16 +190,7 @@ def test_a_gpu_ends_where_mallet_does(lyre, tmp_path, data, path, topics, mallet
 @pytest.mark.parametrize(("schedule", "band"), [("rtt", 0.04), ("lgs", 0.08)])
 def test_a_gpu_and_a_cpu_share_a_job(lyre, tmp_path, data, schedule, band):
     arguments = ["train", *like_mallet(data / "kos/docword.kos.txt.gz", 64), f"train.schedule={schedule}"]
-    rank = [lyre.program, *arguments, "train.shares=even"]
-    both = ["-np", "1", *rank, ":", "-np", "1", "env", "CUDA_VISIBLE_DEVICES=", *rank]
-    result = subprocess.run(
-        ["timeout", "300", "mpirun", "--oversubscribe", "--bind-to", "none", *both],
-        cwd=tmp_path,
-        env=lyre.environment,
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    assert "rank 0: GPU" in result.stderr and "rank 1: CPU" in result.stderr
+    log = with_cards_visible(lyre, [*arguments, "train.shares=even"], ["0", ""])
+    assert "rank 0: GPU" in log and "rank 1: CPU" in log
     assert final_likelihood(tmp_path / "run") == pytest.approx(-8.908, abs=band)
     check_run(lyre, "run")
