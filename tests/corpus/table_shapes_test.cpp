@@ -111,6 +111,12 @@ TEST_CASE("a table of counts is read as counts", "[ranks]") {
   CHECK(texts_of(load_content("t.csv", ",a,b,c\nfig,2,0,1\npear,1,0,1\nplum,0,1,1\n",
                               {.path = {}, .orientation = Orientation::kWordsByDocuments})) == texts);
   CHECK_HAS(notes_of(load_table("t.csv", "title,fig,pear,plum\nMoby Dick,2,1,0\n")), "corpus.format=dtm");
+  const std::string named = "doc,fig,pear,plum\nMoby Dick,2,1,0\nEmma,0,0,1\nKim,1,1,1\n";
+  CHECK(texts_of(load_content("t.csv", named)) == texts);
+  CHECK_HAS(error_in("t.csv", named + "Ada,n/a,0,1\n"), "t.csv:5: expected a count, but found 'n/a'");
+  CHECK_HAS(error_in("t.csv", named + "Total,3,2,2\n"), "t.csv:5: this row seems to sum the others");
+  CHECK(texts_of(load_table("t.csv", "id,q1,q2,q3,why\n1,1,2,3,\n2,1,2,3,\n3,1,2,3,fig pear\n")) ==
+        Texts{"", "", "fig pear"});
   CHECK_HAS(error_in("t.csv", ",fig,pear\na,2,1\nb,0.5,0\n"), "t.csv:3: the count '0.5' is fractional");
   CHECK_HAS(error_in("t.csv", "document,term,count\n1,fig,2\n1,pear,1\n2,plum,3\n"),
             "a column for each word");

@@ -255,7 +255,8 @@ void open_text(Source& source, std::unique_ptr<ByteSource> bytes, bool is_collec
     settle_preparation(source, replayed);
     if (source.format->open != nullptr) learn_from_header(source, head.text, replayed != nullptr);
   } catch (const ParseError& error) {
-    throw head.error(error);
+    if (input.note.empty()) throw head.error(error);
+    throw InputError(fmt::format("{}\n  {}", head.error(error).what(), input.note));
   }
   if (source.files[0].path == path) source.opened = std::move(input.text);
 }

@@ -47,6 +47,15 @@ bool holds_prose(Rows rows, std::size_t column) {
   });
 }
 
+bool mostly_one_word(Rows rows, std::size_t column) {
+  return 2 * std::ranges::count_if(rows,
+                                   [&](const SampleRow& row) {
+                                     return !cell_at(row, column).empty() &&
+                                            words_in(cell_at(row, column)) == 1;
+                                   }) >
+         std::ssize(rows);
+}
+
 std::size_t median_length(Rows rows, std::size_t column) {
   std::vector<std::size_t> lengths;
   for (const SampleRow& row : rows) lengths.push_back(cell_at(row, column).size());
@@ -204,11 +213,13 @@ bool names_its_rows(const TableHeader& table) {
 std::vector<std::size_t> numeric_columns(const TableHeader& table) {
   std::vector<std::size_t> numeric;
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    const std::size_t others = std::ranges::count_if(table.body, [&](const SampleRow& row) {
-      return !cell_at(row, column).empty() && !real_number(cell_at(row, column));
-    });
     // A faulty cell must not put its column out of sight.
-    if (2 * others <= table.body.size()) numeric.push_back(column);
+    std::ptrdiff_t lead = 0;
+    for (const SampleRow& row : table.body) {
+      if (const std::string_view cell = cell_at(row, column); !cell.empty())
+        lead += real_number(cell) ? 1 : -1;
+    }
+    if (lead >= 0) numeric.push_back(column);
   }
   return numeric;
 }
@@ -227,13 +238,15 @@ bool holds_counts(const TableHeader& table, const CorpusOptions& options) {
         std::ranges::count(options.metadata_columns, named.name) != 0) {
       continue;
     }
-    // Titles may name the rows of a wide table.
-    if (holds_prose(table.body, column) && !(is_wide && column == 0 && median_length(table.body, 0) <= 40))
-      return false;
+    // Titles may name the rows of a wide table, and a few of any.
+    const bool names_rows =
+        column == 0 && (is_wide ? median_length(table.body, 0) <= 40 : mostly_one_word(table.body, 0));
+    if (holds_prose(table.body, column) && !names_rows) return false;
     labels += column == 0 ? 0 : 1;
   }
   std::erase_if(numeric, [&](std::size_t column) {
-    return table.columns[column].name.empty() || (!is_wide && !holds_figures(table.body, column));
+    return table.columns[column].name.empty() ||
+           (!is_wide && median_length(table.body, column) == 0 && !holds_figures(table.body, column));
   });
   const bool plain_ids =
       is_called(table.columns[0], {"", "id", "docid"}) || numeric.size() == table.columns.size();

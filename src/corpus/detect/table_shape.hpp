@@ -26,7 +26,7 @@ bool quotes_on_purpose(const TableHeader& table);
 /// Whether the first column has no name and holds names, not the numbers that pandas gives rows.
 bool names_its_rows(const TableHeader& table);
 
-/// The columns whose cells are all numbers or empty.
+/// The columns in which at least half of the filled cells are numbers.
 std::vector<std::size_t> numeric_columns(const TableHeader& table);
 /// Whether it has counts under words, and no text.
 bool holds_counts(const TableHeader& table, const CorpusOptions& options);

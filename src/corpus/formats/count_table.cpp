@@ -77,6 +77,13 @@ bool begins_with_counts(const TableHeader& header) {
                    "this row may be counts or the header: set corpus.header to false or true");
 }
 
+/// A spreadsheet's last row would count every token twice.
+void refuse_totals(const Cell& id) {
+  const std::string name = ascii_lowercase(trimmed(id.raw));
+  if (name != "total" && name != "totals" && name != "grand total") return;
+  throw ParseError(id.raw, "this row seems to sum the others: delete it, or give the document another name");
+}
+
 CorpusOptions for_counts(CorpusOptions options, const TableHeader& header, Parser& parser) {
   if (!options.header) {
     options.header = !begins_with_counts(header);
@@ -109,6 +116,7 @@ Parser open_dtm(std::string_view head, const Source& source) {
                                          : ""));
   parser.parse = [rows, roles, counts](std::string_view text, Sink& sink) {
     for (std::vector<Cell> cells; rows.take(text, cells, sink.tally);) {
+      if (roles.id) refuse_totals(cells[*roles.id]);
       rows.label(cells, roles, sink);
       counts.for_each(cells, [&](std::size_t word, std::uint64_t count, std::string_view cell) {
         sink.add_id(static_cast<WordId>(word), count, cell);
