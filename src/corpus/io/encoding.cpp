@@ -24,7 +24,6 @@ constexpr std::size_t kJudgedBytes = 8192;
 constexpr int kSure = 30;
 /// With less to go by, ICU is often confident and wrong.
 constexpr std::size_t kFewestBytes = 48;
-constexpr std::size_t kFewestLatinBytes = 120;
 
 struct Candidate {
   std::string name;
@@ -74,22 +73,21 @@ std::string words_of_other_script(std::string_view lines) {
   return foreign >= 6 && 2 * foreign > words.size() ? words : "";
 }
 
-/// ICU's answer, or nothing if it is unsure. Among Latin code pages, which a few accents cannot tell apart,
-/// another must clearly beat the Western one.
+/// ICU's answer. If it is unsure, Latin text is Western, as it was in release 1, and other text has no name.
 std::string code_page_of(std::string_view lines) {
   const std::string words = words_of_other_script(lines);
+  const std::string_view judged = words.empty() ? lines : words;
   Candidate best;
   int western = 0;
-  for (const Candidate& candidate : candidates_for(words.empty() ? lines : words)) {
+  for (const Candidate& candidate : candidates_for(judged)) {
     const std::string name = widened(candidate.name);
     if (name == "UTF-8") return std::string(kWesternCodePage);  // With stray bytes: see append_western.
     if (name == kWesternCodePage) western = std::max(western, candidate.confidence);
     const bool usable = name != kWesternCodePage && !name.starts_with("UTF") && !name.starts_with("IBM42");
     if (usable && best.name.empty()) best = {name, candidate.confidence};
   }
-  const bool sure = best.confidence >= kSure && 3 * best.confidence > 4 * western &&
-                    (words.empty() ? lines.size() >= kFewestLatinBytes : words.size() >= kFewestBytes);
-  if (sure) return best.name;
+  if (best.confidence >= kSure && best.confidence > western && judged.size() >= kFewestBytes)
+    return best.name;
   return std::string(words.empty() ? kWesternCodePage : "");
 }
 
