@@ -105,9 +105,11 @@ PythonDocuments from_counts(const Array<std::uint64_t>& offsets, const Array<std
 }
 
 /// Lets Ctrl-C through, without queueing for the GIL often.
-ApplyControls interruptible(int threads) {
+ApplyControls interruptible(int threads, bool may_use_gpu) {
   using Clock = std::chrono::steady_clock;
-  return {.threads = threads, .on_progress = [checked = Clock::now()]() mutable {
+  return {.threads = threads,
+          .device = may_use_gpu ? DeviceChoice::kAuto : DeviceChoice::kCpu,
+          .on_progress = [checked = Clock::now()]() mutable {
             if (Clock::now() - checked < std::chrono::milliseconds(100)) return;
             const nb::gil_scoped_acquire locked;
             if (PyErr_CheckSignals() != 0) throw nb::python_error();
@@ -210,17 +212,19 @@ void bind_model(nb::module_& module) {
       .def("add_weights_to", &fill_weights, nb::arg().noconvert(), unlocked)
       .def(
           "infer",
-          [](const TopicModel& model, const PythonDocuments& documents, int threads,
+          [](const TopicModel& model, const PythonDocuments& documents, int threads, bool may_use_gpu,
              const OutputTable& shares) {
-            const KnownTokens known = infer_shares(LibraryAccess::model(model), documents.held,
-                                                   interruptible(threads), {shares.data(), shares.size()});
+            const KnownTokens known =
+                infer_shares(LibraryAccess::model(model), documents.held, interruptible(threads, may_use_gpu),
+                             {shares.data(), shares.size()});
             return std::pair(known.tokens, known.unknown_tokens);
           },
-          nb::arg(), nb::arg(), nb::arg().noconvert(), unlocked)
+          nb::arg(), nb::arg(), nb::arg(), nb::arg().noconvert(), unlocked)
       .def(
           "perplexity",
-          [](const TopicModel& model, const PythonDocuments& documents, int threads) {
-            return perplexity_of(LibraryAccess::model(model), documents.held, interruptible(threads));
+          [](const TopicModel& model, const PythonDocuments& documents, int threads, bool may_use_gpu) {
+            return perplexity_of(LibraryAccess::model(model), documents.held,
+                                 interruptible(threads, may_use_gpu));
           },
           unlocked);
 }

@@ -99,7 +99,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def perplexity(self, X: Any, *, vocabulary: Vocabulary | None = None) -> float:
         """Perplexity by document completion, as `lyre evaluate` measures it. Lower is better."""
         documents = self._new_documents(X, vocabulary)
-        return self._model.perplexity(documents, _settings.threads_for(self.n_jobs))
+        return self._model.perplexity(documents, _settings.threads_for(self.n_jobs), self.device != "cpu")
 
     def score(self, X: Any, y: Any = None, *, vocabulary: Vocabulary | None = None) -> float:
         """The mean log-likelihood of a held-out token: minus the log of `perplexity`. Higher is better."""
@@ -248,7 +248,8 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def _infer(self, documents: Documents) -> NDArray[np.float64]:
         shares = np.empty((len(documents), self._n_features_out))
-        known, unknown = self._model.infer(documents, _settings.threads_for(self.n_jobs), shares)
+        threads = _settings.threads_for(self.n_jobs)
+        known, unknown = self._model.infer(documents, threads, self.device != "cpu", shares)
         if unknown > known:
             warnings.warn("most of the tokens in X are unknown to the model", stacklevel=4)
         return shares
