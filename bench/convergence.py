@@ -1,7 +1,8 @@
 """Seconds to a held-out perplexity on one core: Lyre beside the peers that are installed.
 
 MALLET runs first, and its last perplexity is the level. Each other peer gets a multiple of Lyre's time; if
-it has not arrived by then, its ratio is a bound. Run nothing else meanwhile.
+it has not arrived by then, its ratio is a bound. "whole" adds the loading of the corpus and the
+handing over of the model. Run nothing else meanwhile.
 """
 
 import argparse
@@ -14,7 +15,7 @@ from pathlib import Path
 
 from bench.corpora import UciCorpus
 from bench.lyre_runs import DEFAULT_PROGRAM, LyreRun, default_alpha
-from bench.peers import mallet, tomotopy, warplda
+from bench.peers import mallet, rust_ports, tomotopy, warplda
 from bench.scoring import Scorer
 from bench.trial import Point, Trial, seconds_to_reach
 
@@ -38,6 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--warplda", type=Path, nargs="+", default=[], help="folders with warplda and format, one to a build")
     add("--tomotopy-cap", type=float, default=6, help="in multiples of Lyre's time; 0 leaves it out")
     add("--warplda-cap", type=float, default=4, help="likewise")
+    add("--ports-cap", type=float, default=20, help="likewise, for topica and pyrmallet")
     return parser.parse_args()
 
 
@@ -46,7 +48,9 @@ def lyre_curve(trial: Trial, run: LyreRun, level: float, iterations: int) -> lis
     step = max(1, iterations // 20)
     points: list[Point] = []
     for iteration in range(step, 3 * iterations + 1, step):
-        points.append(trial.point(iteration, run.train(iteration).seconds(), run.counts()))
+        seconds = run.train(iteration).seconds()
+        outside = points[0].outside if points else run.command_seconds - seconds
+        points.append(trial.point(iteration, seconds, run.counts(), outside))
         if points[-1].perplexity <= level:
             break
     return points
@@ -74,7 +78,10 @@ def race(trial: Trial, arguments: argparse.Namespace) -> tuple[float, Curves]:
         curves["MALLET"] = mallet.curve(trial, arguments.mallet, arguments.iterations)
     else:
         plain = lyre("Lyre, uniform start", "train.init=uniform").train(arguments.iterations)
-        curves[plain.folder.name] = [trial.point(arguments.iterations, plain.seconds(), plain.counts())]
+        outside = plain.command_seconds - plain.seconds()
+        curves[plain.folder.name] = [
+            trial.point(arguments.iterations, plain.seconds(), plain.counts(), outside)
+        ]
     level = next(iter(curves.values()))[-1].perplexity
 
     def time_taken(curve: list[Point]) -> float:
@@ -95,6 +102,12 @@ def race(trial: Trial, arguments: argparse.Namespace) -> tuple[float, Curves]:
         curves["tomotopy"] = tomotopy.curve(trial, level, arguments.tomotopy_cap * seconds)
     else:
         print("tomotopy: skipped")
+    for name in rust_ports.PORTS:
+        if arguments.ports_cap > 0 and rust_ports.installed(name):
+            print(name)
+            curves[name] = rust_ports.curve(trial, name, arguments.iterations, arguments.ports_cap * seconds)
+        else:
+            print(f"{name}: skipped")
     for programs in arguments.warplda:
         name = f"WarpLDA, {programs.name}"
         print(name)
@@ -104,14 +117,16 @@ def race(trial: Trial, arguments: argparse.Namespace) -> tuple[float, Curves]:
 
 def print_table(curves: Curves, level: float) -> None:
     ours = seconds_to_reach(curves["Lyre"], level)
-    print(f"\nTo perplexity {level:.0f}:\n{'trainer':24}{'seconds':>10}{'over Lyre':>11}   last point")
+    print(f"\nTo perplexity {level:.0f}:")
+    print(f"{'trainer':24}{'seconds':>10}{'over Lyre':>11}{'whole':>10}   last point")
     for name, curve in curves.items():
         seconds, last = seconds_to_reach(curve, level), curve[-1]
         bound = "" if seconds else ">"
         taken = seconds or last.seconds
         ratio = f"{bound}{taken / ours:.1f}" if ours else "-"
         ending = f"{last.perplexity:.0f} at iteration {last.iteration}"
-        print(f"{name:24}{f'{bound}{taken:.1f}':>10}{ratio:>11}   {ending}")
+        whole = f"{bound}{taken + last.outside:.1f}"
+        print(f"{name:24}{f'{bound}{taken:.1f}':>10}{ratio:>11}{whole:>10}   {ending}")
 
 
 def draw(curves: Curves, level: float, title: str, path: Path) -> None:

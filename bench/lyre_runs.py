@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,6 +33,7 @@ class LyreRun:
     settings: Sequence[str] = ()
     launcher: Sequence[object] = ()
     environment: Mapping[str, str] = field(default_factory=dict)
+    command_seconds: float = 0  # Of the last `train`.
 
     def train(self, iterations: int) -> "LyreRun":
         """Trains on to this iteration."""
@@ -47,7 +49,9 @@ class LyreRun:
             "output": self.folder,
         } | dict(setting.split("=", 1) for setting in self.settings)
         arguments = (f"{key}={value}" for key, value in values.items())
+        start = time.perf_counter()
         run([*self.launcher, self.program, "train", *arguments], {**os.environ, **self.environment})
+        self.command_seconds = time.perf_counter() - start
         return self
 
     def column(self, name: str) -> list[float]:

@@ -15,6 +15,7 @@ class Point:
     iteration: int
     seconds: float  # Of training: no loading, saving or scoring.
     perplexity: float
+    outside: float  # Seconds of loading the corpus and handing over the model.
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class Trial:
     beta: float
     folder: Path
 
-    def point(self, iteration: int, seconds: float, counts: WordTopicCounts) -> Point:
-        point = Point(iteration, seconds, self.scorer.perplexity(counts, self.alpha, self.beta))
+    def point(self, iteration: int, seconds: float, counts: WordTopicCounts, outside: float) -> Point:
+        point = Point(iteration, seconds, self.scorer.perplexity(counts, self.alpha, self.beta), outside)
         print(f"  iteration {iteration}, {seconds:.1f} s: perplexity {point.perplexity:.0f}", flush=True)
         return point
 

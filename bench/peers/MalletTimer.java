@@ -11,10 +11,12 @@ import java.nio.file.Path;
  * Trains MALLET on one thread and times its sampling alone, which its own command cannot do.
  *
  * <p>Arguments: LINES TOPICS ALPHA BETA FOLDER ITERATION... At each iteration listed it writes
- * FOLDER/ITERATION.counts and prints the iteration and the seconds so far.
+ * FOLDER/ITERATION.counts and prints the iteration, the seconds so far, and those of loading and
+ * of that writing.
  */
 public class MalletTimer {
   public static void main(String[] arguments) throws Exception {
+    long begun = System.nanoTime();
     Alphabet words = new Alphabet();
     InstanceList documents = new InstanceList(words, null);
     for (String line : Files.readAllLines(Path.of(arguments[0]))) {
@@ -34,6 +36,7 @@ public class MalletTimer {
     model.setTopicDisplay(0, 0);
     model.printLogLikelihood = false;
     model.addInstances(documents);
+    long loading = System.nanoTime() - begun;
 
     int done = 0;
     double seconds = 0;
@@ -46,8 +49,9 @@ public class MalletTimer {
       model.estimate();
       seconds += (System.nanoTime() - start) / 1e9;
       done = iteration;
+      start = System.nanoTime();
       model.printTypeTopicCounts(new File(arguments[4], iteration + ".counts"));
-      System.out.println(iteration + " " + seconds);
+      System.out.println(iteration + " " + seconds + " " + (loading + System.nanoTime() - start) / 1e9);
     }
   }
 }

@@ -21,7 +21,7 @@ def curve(trial: Trial, home: Path, iterations: int) -> list[Point]:
         ]
     )
     points = []
-    for iteration, seconds in map(str.split, output.splitlines()):
+    for iteration, seconds, outside in map(str.split, output.splitlines()):
         counts = WordTopicCounts.from_mallet_layout(trial.folder / f"{iteration}.counts", trial.topics)
-        points.append(trial.point(int(iteration), float(seconds), counts))
+        points.append(trial.point(int(iteration), float(seconds), counts, float(outside)))
     return points

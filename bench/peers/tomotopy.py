@@ -28,6 +28,7 @@ def _counts(model: Any) -> WordTopicCounts:
 
 
 def curve(trial: Trial, level: float, cap: float) -> list[Point]:
+    start = time.perf_counter()
     model = importlib.import_module("tomotopy").LDAModel(
         k=trial.topics, alpha=trial.alpha, eta=trial.beta, seed=1
     )
@@ -36,6 +37,7 @@ def curve(trial: Trial, level: float, cap: float) -> list[Point]:
         for line in file:
             model.add_doc(line.split()[2:])
     model.train(0, workers=1)
+    loading = time.perf_counter() - start
 
     points: list[Point] = []
     iteration, seconds = 0, 0.0
@@ -46,5 +48,7 @@ def curve(trial: Trial, level: float, cap: float) -> list[Point]:
             model.train(1, workers=1)
             seconds += time.perf_counter() - start
             iteration += 1
-        points.append(trial.point(iteration, seconds, _counts(model)))
+        start = time.perf_counter()
+        counts = _counts(model)
+        points.append(trial.point(iteration, seconds, counts, loading + time.perf_counter() - start))
     return points
