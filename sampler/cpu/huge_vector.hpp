@@ -11,15 +11,6 @@ namespace lyre::cpu {
 
 inline constexpr std::size_t kCacheLine = 64;
 
-/// Asks for the lines that hold `bytes` from `first`, or the first `lines` of them. It always asks `lines`
-/// times, since a loop of each row's own length would often be mispredicted. They come only as far as the
-/// second-level cache, which can wait for three times as many as the first.
-[[gnu::always_inline]] inline void prefetch_lines(const void* first, std::size_t bytes, std::size_t lines) {
-#pragma GCC unroll 1
-  for (std::size_t offset = 0; offset < lines * kCacheLine; offset += kCacheLine)
-    __builtin_prefetch(static_cast<const char*>(first) + std::min(offset, bytes - 1), 0, 2);
-}
-
 /// Asks for a line that other cores may hold, and that is about to be written.
 [[gnu::always_inline]] inline void prefetch_to_write(const void* address) {
 #ifdef __x86_64__
@@ -28,6 +19,18 @@ inline constexpr std::size_t kCacheLine = 64;
 #else
   __builtin_prefetch(address, 1);
 #endif
+}
+
+/// Asks for the lines that hold `bytes` from `first`, or the first `lines` of them. It always asks `lines`
+/// times, since a loop of each row's own length would often be mispredicted. Lines to read come only as far
+/// as the second-level cache, which can wait for more of them than the first.
+template <bool kToWrite = false>
+[[gnu::always_inline]] inline void prefetch_lines(const void* first, std::size_t bytes, std::size_t lines) {
+#pragma GCC unroll 1
+  for (std::size_t offset = 0; offset < lines * kCacheLine; offset += kCacheLine) {
+    const char* const line = static_cast<const char*>(first) + std::min(offset, bytes - 1);
+    kToWrite ? prefetch_to_write(line) : __builtin_prefetch(line, 0, 2);
+  }
 }
 
 /// Aligns to cache lines, and asks for huge pages for large arrays: rows are read at random, and with

@@ -8,6 +8,7 @@ namespace lyre::cpu {
 
 void Lanes::start(const OuterSource& source, const LaneRanges& ranges, const TopicScales& scales) {
   source_ = source;
+  topics_.resize(scales.topics() + 1);
   packed_.resize(scales.topics() * CountRows::kMostUnitsInEntry);
   const std::vector<std::uint64_t>& offsets = source.runs->offsets;
   const auto run_of = [&](std::uint64_t token) {
@@ -68,9 +69,10 @@ OpenRow* Lanes::open(std::uint32_t run, const TopicScales& scales) {
 void Lanes::release(OpenRow& open, std::uint32_t run) {
   if (--open.users > 0) return;
   if (source_.piece_of != nullptr) {
-    open.row.drop();
+    open.row.drop(topics_.data());
   } else {
-    const CountRows::Unit* const end = open.row.close(packed_.data(), source_.rewriter->table().topic_bits());
+    const CountRows::Unit* const end =
+        open.row.close(packed_.data(), source_.rewriter->table().topic_bits(), topics_.data());
     source_.rewriter->replace(run, std::span<const CountRows::Unit>(packed_.data(), end), source_.thread);
   }
 }

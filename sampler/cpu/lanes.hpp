@@ -70,6 +70,7 @@ class Lanes {
   /// One for each lane, and one for each place where two meet.
   std::array<OpenRow, (2 * kLanes) - 1> rows_;
   HugeArray<CountRows::Unit> packed_;
+  HugeArray<Topic> topics_;
 };
 
 /// Equal ranges. `keep_together(token)` says whether a token must be in the same one as the token before it.

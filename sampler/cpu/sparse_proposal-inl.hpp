@@ -58,7 +58,8 @@ class SparseProposal {
 
   HWY_INLINE static void prefetch(const Shared& shared, const std::uint32_t* upcoming) {
     __builtin_prefetch(shared.headers + upcoming[kLookAhead]);
-    prefetch_row(shared.headers[upcoming[kLookAhead / 2]], shared.lines);
+    const typename Rows::Header& coming = shared.headers[upcoming[kLookAhead / 2]];
+    prefetch_lines(coming.entries, coming.size * sizeof(Entry), shared.lines);
   }
 
   HWY_INLINE void begin(const Shared& shared, std::uint32_t inner_row, Topic own, bool read_only,
@@ -117,9 +118,10 @@ class SparseProposal {
         header_ = &copy_;
       }
       const std::uint32_t from = slot_of(index_of(own_, candidates(), candidate_count_));
-      std::uint32_t to =
-          picked_ != Sums::kNone ? slot_of(picked_) : index_of(topic, header_->entries, header_->size);
-      if (to == Sums::kNone) to = rows.add_slot(*header_, topic);
+      const std::uint32_t to =
+          picked_ != Sums::kNone
+              ? slot_of(picked_)
+              : rows.slot_for(*header_, topic, index_of(topic, header_->entries, header_->size));
       rows.move(*header_, from, to);
     }
     outer.move(own_, topic, scales);
@@ -132,13 +134,13 @@ class SparseProposal {
       return &rows.header(moves[HWY_MIN(index, moves.size() - 1)].inner_row);
     };
     for (std::size_t index = 0; index < moves.size(); ++index) {
-      __builtin_prefetch(header_of(index + (3 * kAhead)));
-      prefetch_row(*header_of(index + kAhead), lines);
+      prefetch_to_write(header_of(index + (3 * kAhead)));
+      const typename Rows::Header& coming = *header_of(index + kAhead);
+      prefetch_lines<true>(coming.entries, coming.size * sizeof(Entry), lines);
       const Move move = moves[index];
       typename Rows::Header& header = rows.header(move.inner_row);
       const std::uint32_t slots = find_both(header, move);
-      const std::uint32_t to = slots >> 16U;
-      rows.move(header, (slots & 0xffffU) - 1, to != 0 ? to - 1 : rows.add_slot(header, move.to));
+      rows.move(header, (slots & 0xffffU) - 1, rows.slot_for(header, move.to, (slots >> 16U) - 1));
     }
   }
 
@@ -150,9 +152,6 @@ class SparseProposal {
   static constexpr std::uint32_t kWidth = Sums::kWidth;
   static constexpr bool kNarrow = std::is_same_v<Field, std::uint16_t>;
 
-  HWY_INLINE static void prefetch_row(const typename Rows::Header& row, std::size_t lines) {
-    prefetch_lines(row.entries, row.size * sizeof(Entry), lines);
-  }
   static std::size_t typical_lines(const Rows& rows) { return rows.typical_blocks() * sizeof(Field) / 2; }
 
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3

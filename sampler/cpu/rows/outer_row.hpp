@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "core/count_rows.hpp"
@@ -19,10 +20,11 @@ class OuterRow {
 
   /// The row must be empty, as a new one is.
   void open(const CountRows& rows, std::size_t row, const TopicScales& scales);
-  /// Writes the row's entries from `units` on and returns their end. It is then empty again.
-  CountRows::Unit* close(CountRows::Unit* units, unsigned topic_bits);
+  /// Writes the row's entries from `units` on and returns their end. It is then empty again. `room` is
+  /// scratch for K + 1 topics.
+  CountRows::Unit* close(CountRows::Unit* units, unsigned topic_bits, Topic* room);
   /// Only empties it.
-  void drop();
+  void drop(Topic* room);
 
   /// outer_k * bound_k by topic, and zero from topic K to the end of its block.
   [[nodiscard]] const float* weights() const { return weights_.data(); }
@@ -69,8 +71,8 @@ class OuterRow {
   [[nodiscard]] Topic find_in_prior(double point, Topic own, const TopicScales& scales) const;
 
  private:
-  template <typename Visit>
-  void drain(Visit visit);
+  /// Lists the marked topics in `room`, and clears the marks and the masses.
+  std::span<const Topic> take_topics(Topic* room);
 
   static std::uint64_t bit(Topic topic) { return std::uint64_t{1} << (topic % kGroup); }
 
@@ -85,7 +87,7 @@ class OuterRow {
   alignas(64) Filter filter_{};
   HugeVector<float> weights_;
   HugeVector<Count> counts_;
-  std::vector<std::uint64_t> present_;  ///< A bit for each topic with a count.
+  std::vector<std::uint64_t> present_;  ///< A bit for each topic with a count, in whole filters.
   // Sums of count * token_mass. The terms have a float's digits, so in a double they cancel without drift.
   std::vector<double> mass_by_group_;
   double mass_ = 0;

@@ -144,12 +144,16 @@ class SparseRows {
     return row;
   }
 
-  /// Gives a topic that the row lacks a slot with count 0. Entries keep their slots, not their addresses.
-  std::uint32_t add_slot(Header& header, Topic topic) {
-    if (header.size % kBlock == 0) [[unlikely]]
+  /// The slot in which a topic was `found`, or if that is all ones, a new slot with count 0. Entries keep
+  /// their slots, not their addresses.
+  std::uint32_t slot_for(Header& header, Topic topic, std::uint32_t found) {
+    const std::uint32_t is_new = found >> 31U;
+    if (header.size % kBlock < is_new) [[unlikely]]
       add_block(header);
-    header.entries[header.size].topic = topic;
-    return header.size++;
+    const std::uint32_t slot = std::min<std::uint32_t>(found, header.size);
+    header.entries[slot].topic = topic;
+    header.size += is_new;
+    return slot;
   }
 
   /// Moves one token between two slots. An emptied slot takes the row's last entry.
