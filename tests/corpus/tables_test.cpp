@@ -68,7 +68,7 @@ TEST_CASE("tables that could be misread", "[ranks]") {
 TEST_CASE("tables and JSON Lines give back random cells", "[ranks]") {
   constexpr std::array<std::string_view, 12> kPieces{"a",    "Zé", ",", ";",  "\t", "\"",
                                                      "\"\"", "\n", " ", "語", "\\", "text"};
-  for (const std::size_t rows : {1, 2, 3, 4, 8, 50, 51, 52, 12000}) {
+  for (const std::size_t rows : {1, 2, 3, 4, 8, 50, 51, 52, 12000, 40001}) {
     CAPTURE(rows);
     Random random(rows, Purpose::kGenerate);
     const auto cell = [&] {

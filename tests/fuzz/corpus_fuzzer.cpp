@@ -127,7 +127,11 @@ void read_as_corpus(std::string_view input) {
   options.phrase_min_count = 1;
   options.min_documents = (choices & 64U) != 0 ? 2 : 1;
   options.stem = (choices & 2U) != 0 && fuzzed_format == "lines";
-  if ((choices & 8U) != 0) options.stopwords.emplace((choices & 128U) != 0 ? 1 : 0, "fr");
+  // Making ready for every language takes far longer than reading the input.
+  if (fuzzed_format != "lines" || input.size() % 32 != 1) {
+    options.language = "fr";
+    options.stopwords.emplace((choices & 128U) != 0 ? 1 : 0, "fr");
+  }
 
   Communicator alone = Communicator::alone();
   Source source = open_source(options, 1, nullptr);
