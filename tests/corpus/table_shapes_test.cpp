@@ -153,6 +153,7 @@ TEST_CASE("new documents must have the run's text column", "[ranks]") {
   };
   CHECK(texts_of(read("n.csv", "title,body\nfig pear plum kiwi,lime\n")) == Texts{"lime"});
   CHECK_HAS(input_error([&] { read("n.csv", "id,title\n1,fig pear\n"); }), "the run's text came from 'body'");
+  CHECK_HAS(input_error([&] { read("n.csv", "id,age,year\n1,2,3\n"); }), "the run's text came from 'body'");
   CHECK_HAS(input_error([&] { read("n.jsonl", R"({"title": "fig"})"); }), "the run's text came from 'body'");
   CHECK_HAS(notes_of(read("n.csv", "id,text\n1,fig\n")),
             "the run's text came from 'body', which is not here");

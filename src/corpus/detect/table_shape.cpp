@@ -226,7 +226,8 @@ std::vector<std::size_t> numeric_columns(const TableHeader& table) {
 
 bool holds_counts(const TableHeader& table, const CorpusOptions& options) {
   constexpr std::size_t kSurelyWords = 50;
-  if (options.as_release_1 || !options.text_column.empty() || table.body.empty()) return false;
+  const bool wants_text = !options.text_column.empty() || !options.run_text_columns.empty();
+  if (options.as_release_1 || wants_text || table.body.empty()) return false;
   std::vector<std::size_t> numeric = numeric_columns(table);
   const bool is_wide = numeric.size() >= kSurelyWords;
   std::size_t labels = 0;

@@ -165,13 +165,15 @@ std::size_t SplitGzip::read_at(std::uint64_t position, std::span<char> into) {
   };
   start(span, std::launch::deferred);
   const std::shared_future<std::string> text = texts_[span];
-  const std::size_t beyond = span + threads_;
-  for (std::size_t next = span + 1; position >= ahead_begin_ && next < beyond && offsets_[next] < ahead_end_;
-       ++next)
-    start(next, std::launch::async);
+  if (position >= ahead_begin_ && span >= furthest_) {
+    furthest_ = span;
+    for (std::size_t next = span + 1; next < span + threads_ && offsets_[next] < ahead_end_; ++next)
+      start(next, std::launch::async);
+  }
   // Threads ask in nearly the file's order.
   std::erase_if(texts_, [&](const auto& held) {
-    return held.first + 2 + (threads_ / 4) < span || held.first > beyond + threads_;
+    const bool in_use = held.first + 2 + (threads_ / 4) >= furthest_ && held.first < furthest_ + threads_;
+    return !in_use && (held.first + 1 < span || held.first > span + 1);
   });
   lock.unlock();
   return text.get().copy(into.data(), into.size(), position - offsets_[span]);

@@ -50,6 +50,7 @@ class SplitGzip final : public RandomAccess {
   std::vector<std::uint64_t> checksums_;
   std::uint64_t ahead_begin_ = 0;
   std::uint64_t ahead_end_ = 0;
+  std::size_t furthest_ = 0;                                      ///< Of the spans that were asked for there.
   std::map<std::size_t, std::shared_future<std::string>> texts_;  ///< Last, as their threads use the rest.
 };
 
