@@ -132,6 +132,9 @@ TEST_CASE("a pattern gives the tokens", "[ranks]") {
   const Corpus corpus = load_lines(lines, {.path = {}, .token_pattern = R"([a-z\d+#-]*)"});
   CHECK(texts_of(corpus) == Texts{"c++ beats c# il-6 lab"});
   CHECK(replayed(corpus, lines) == texts_of(corpus));
+  CHECK(prepared("Daß dass Don’t",
+                 {.path = {}, .token_pattern = R"(\S+)", .pretokenized = true, .stopwords = Texts{"de"}}) ==
+        "daß don’t");
   CHECK(prepared("red wine; Öl", {.path = {}, .token_pattern = "[^;]+"}) == "red_wine öl");
   CHECK_HAS(error_in("c", "fig", {.path = {}, .token_pattern = "(a"}), "is no regular expression");
   CHECK_HAS(error_in("c", std::string(60, 'a'), {.path = {}, .token_pattern = "(a+)+b"}),

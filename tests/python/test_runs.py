@@ -24,8 +24,15 @@ def shares_in(path):
 def test_fit_gives_the_commands_model_byte_for_byte(command, articles):
     settings = {"corpus.held_out": 0.1}
     model = lyre.LDA(8, max_iter=60, n_jobs=1, device="cpu", random_state=1, settings=settings)
-    model.fit(column(articles / "articles.csv")).save(command.folder / "saved.lyre")
-    assert (command.folder / "saved.lyre").read_bytes() == (articles / "run/model.lyre").read_bytes()
+    texts = column(articles / "articles.csv")
+    model.fit(texts).save(command.folder / "saved.lyre")
+    # As lines, since a table's model also names its text column.
+    (command.folder / "texts").write_text("".join(" ".join(text.split()) + "\n" for text in texts))
+    training = ["model.topics=8", "train.iterations=60", "train.threads=1", "train.device=cpu"]
+    command(
+        "train", "corpus.path=texts", "corpus.format=lines", "corpus.held_out=0.1", *training, "output=run"
+    )
+    assert (command.folder / "saved.lyre").read_bytes() == (command.folder / "run/model.lyre").read_bytes()
     assert model.top_words()[0][0] in command("topics", "saved.lyre").stdout.splitlines()[1]
     assert lyre.__version__ in command("--version").stdout
 

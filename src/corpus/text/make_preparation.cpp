@@ -35,16 +35,16 @@ const StopList* built_in_list(std::string_view language) {
   return found == stop_lists().end() ? nullptr : &*found;
 }
 
-void add_built_in_words(const StopList& list, int version, WordList& words) {
-  for (std::string_view rest = list.words(version), word; !(word = take_field(rest)).empty();) {
-    words.push_back(stop_spelling(word, version));
+void add_built_in_words(const StopList& list, const Preparation& preparation, WordList& words) {
+  for (std::string_view rest = list.words(preparation.version), word; !(word = take_field(rest)).empty();) {
+    words.push_back(stop_speller(preparation)(word));
   }
 }
 
-Language language_of(std::string_view code) {
+Language language_of(std::string_view code, const Preparation& preparation) {
   Language language{.code = std::string(code), .stopwords = {}};
   if (const StopList* list = built_in_list(code)) {
-    add_built_in_words(*list, Preparation::kNewestVersion, language.stopwords);
+    add_built_in_words(*list, preparation, language.stopwords);
   }
   sort_distinct(language.stopwords);
   return language;
@@ -67,11 +67,11 @@ std::string stated_language(const CorpusOptions& options) {
 void choose_languages(const CorpusOptions& options, Preparation& preparation) {
   std::vector<Language>& languages = preparation.languages;
   if (!options.language.empty()) {
-    languages = {language_of(stated_language(options))};
-    if (!is_in_latin_script(languages[0])) languages.push_back(language_of("en"));
+    languages = {language_of(stated_language(options), preparation)};
+    if (!is_in_latin_script(languages[0])) languages.push_back(language_of("en", preparation));
     preparation.main_languages = 1;
   } else if (!options.pretokenized || preparation.stem || preparation.stops_by_language) {
-    for (const StopList& list : stop_lists()) languages.push_back(language_of(list.language));
+    for (const StopList& list : stop_lists()) languages.push_back(language_of(list.language, preparation));
   }
 }
 
@@ -97,7 +97,6 @@ void add_as_split(std::string_view word, Tokenizer& tokenizer, Preparation& prep
 }
 
 void read_stop_words(const WordList& lists, bool splits, Preparation& preparation) {
-  const int version = preparation.version;
   Preparation bare;  // It only splits.
   bare.token_pattern = preparation.token_pattern;
   for (const Language& language : preparation.languages) bare.languages.push_back({language.code, {}});
@@ -105,7 +104,7 @@ void read_stop_words(const WordList& lists, bool splits, Preparation& preparatio
   const auto add_line = [&](std::string_view line) {
     if (splits && !tokenizer) tokenizer.emplace(bare);
     for (std::string_view field; !(field = take_field(line)).empty();) {
-      const std::string spelling = stop_spelling(field, version);
+      const std::string spelling = stop_speller(preparation)(field);
       preparation.stopwords.push_back(spelling);
       std::ranges::copy(words_between_commas(spelling), std::back_inserter(preparation.stopwords));
       if (!splits) continue;
@@ -116,9 +115,10 @@ void read_stop_words(const WordList& lists, bool splits, Preparation& preparatio
   };
   for (const std::string& list : lists) {
     if (const StopList* built_in = built_in_list(list)) {
-      add_built_in_words(*built_in, version, preparation.stopwords);
+      add_built_in_words(*built_in, preparation, preparation.stopwords);
     } else if (list == "auto") {
-      if (version == 1) add_built_in_words(*built_in_list("en"), version, preparation.stopwords);
+      if (preparation.version == 1)
+        add_built_in_words(*built_in_list("en"), preparation, preparation.stopwords);
     } else if (std::error_code ignored; std::filesystem::exists(list, ignored)) {
       for_each_listed_line(list, add_line);
     } else {

@@ -4,6 +4,7 @@
 
 #include "corpus/io/encoding.hpp"
 #include "corpus/io/scan.hpp"
+#include "corpus/text/lowercase.hpp"
 #include "corpus/text/unicode.hpp"
 
 namespace lyre::corpus {
@@ -18,16 +19,18 @@ constexpr std::string_view kEnglishHomographs =
 
 }  // namespace
 
-std::string stop_spelling(std::string_view word, int version) {
-  return version == 1 ? normalized(word, true) : normalized_word(word, true);
+StopSpeller stop_speller(const Preparation& preparation) {
+  if (preparation.version == 1) return [](std::string_view word) { return normalized(word, true); };
+  if (preparation.pretokenized) return lowercased;
+  return [](std::string_view word) { return normalized_word(word, true); };
 }
 
 bool is_stop_word(const Preparation& preparation, std::string_view word) {
   return !preparation.stopwords.empty() &&
-         std::ranges::binary_search(preparation.stopwords, stop_spelling(word, preparation.version));
+         std::ranges::binary_search(preparation.stopwords, stop_speller(preparation)(word));
 }
 
-StopWords::StopWords(const Preparation& preparation) : version_(preparation.version) {
+StopWords::StopWords(const Preparation& preparation) : spell_(stop_speller(preparation)) {
   add("");
   for (const std::string& word : preparation.stopwords) {
     const Entry entry = add(word);
@@ -61,7 +64,7 @@ StopWords::Entry StopWords::add(std::string_view spelling) {
 
 StopWords::Entry StopWords::find(std::string_view word) const {
   if (size() == 1) return 0;
-  const WordId found = spellings_.find(stop_spelling(word, version_));
+  const WordId found = spellings_.find(spell_(word));
   return found == kNoWord ? 0 : found;
 }
 

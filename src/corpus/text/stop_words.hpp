@@ -17,8 +17,9 @@ using LanguageSet = std::uint64_t;
 inline constexpr std::size_t kMaxLanguages = 63;
 constexpr LanguageSet only(std::size_t language) { return LanguageSet{1} << language; }
 
-/// A word as the stop lists of this version of the preparation spell it, so that it matches in any case.
-std::string stop_spelling(std::string_view word, int version);
+/// Spells a word as a preparation's stop lists do, so that it matches in any case.
+using StopSpeller = std::string (*)(std::string_view word);
+StopSpeller stop_speller(const Preparation& preparation);
 /// Whether every document loses it.
 bool is_stop_word(const Preparation& preparation, std::string_view word);
 
@@ -60,7 +61,7 @@ class StopWords {
 
   Entry add(std::string_view spelling);
 
-  int version_;
+  StopSpeller spell_;
   Dictionary spellings_;
   std::vector<Listing> listings_;
   std::unordered_multimap<Entry, std::vector<Entry>> phrases_;  ///< By their first words.

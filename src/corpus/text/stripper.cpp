@@ -81,12 +81,14 @@ Cut url_without_scheme(std::string_view text, std::size_t point) {
   if (byte_at(text, start - 1) == '@' || byte_at(text, end) == '@') return {end, end};
   const std::string_view host = text.substr(start, end - start);
   // Not any ending, or "node.js/react" would go.
-  const bool has_path = byte_at(text, end) == '/' &&
-                        is_among(host.substr(host.rfind('.') + 1),
-                                 {"com", "org", "net", "edu", "gov", "info", "app", "ai", "am", "at", "au",
-                                  "be",  "br",  "ca",  "ch",  "cn",  "co",   "de",  "es", "eu", "fm", "fr",
-                                  "gd",  "gg",  "gl",  "in",  "io",  "it",   "jp",  "kr", "ly", "me", "nl",
-                                  "pl",  "ru",  "se",  "st",  "to",  "tt",   "tv",  "uk", "us", "ws"});
+  const bool has_path =
+      byte_at(text, end) == '/' &&
+      is_among(host.substr(host.rfind('.') + 1),
+               {"com",  "org",    "net",  "edu",    "gov", "info", "app", "blog", "dev", "int", "link",
+                "news", "online", "site", "social", "xyz", "ai",   "am",  "at",   "au",  "be",  "br",
+                "ca",   "ch",     "cn",   "co",     "de",  "es",   "eu",  "fm",   "fr",  "gd",  "gg",
+                "gl",   "in",     "io",   "it",     "jp",  "kr",   "ly",  "me",   "nl",  "pl",  "ru",
+                "se",   "st",     "to",   "tt",     "tv",  "uk",   "us",  "ws"});
   if (has_path || ascii_lowercase(host.substr(0, 4)) == "www.") return {start, end_of_url(text, end)};
   // A bare host, such as amazon.com, is a name with an ending.
   for (std::size_t at = point, next = 0; at < end; at = next) {

@@ -120,7 +120,7 @@ std::string normalized_word(std::string_view word, bool fold_case) {
                        const bool is_second_dot = character == 0x307 && result.ends_with('i');
                        if (is_second_dot || is_optional_mark(character) || is_invisible(character)) return;
                        if (character == 0x671) character = 0x627;  // An alef, less the wasla on it.
-                       append_character(result, character == U'’' ? U'\'' : character);
+                       append_character(result, is_between(character, U'‘', U'’') ? U'\'' : character);
                      });
   constexpr std::string_view kSigma = "σ";
   if (fold_case && result.size() > kSigma.size() && result.ends_with(kSigma)) {
