@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <functional>
 #include <utility>
 
@@ -23,7 +24,7 @@ UsedWords::UsedWords(const Shard& shard, std::size_t vocabulary_size, int thread
   });
   size_ = 0;
   before_.reserve(bits_.size());
-  for (const std::uint64_t bits : bits_) before_.push_back(std::exchange(size_, size_ + std::popcount(bits)));
+  for (const std::uint64_t bits : bits_) before_.push_back(std::exchange(size_, size_ + count_ones(bits)));
 }
 
 WordSort::WordSort(const Shard& shard, const UsedWords& used, Documents documents,

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -34,11 +33,17 @@ class UsedWords {
     return bits_.empty() || (bits_[word / 64] & bit(word)) != 0;
   }
   [[nodiscard]] std::uint32_t number(WordId word) const {
-    return bits_.empty() ? word : before_[word / 64] + std::popcount(bits_[word / 64] & (bit(word) - 1));
+    return bits_.empty() ? word : before_[word / 64] + count_ones(bits_[word / 64] & (bit(word) - 1));
   }
 
  private:
   static std::uint64_t bit(WordId word) { return std::uint64_t{1} << (word % 64U); }
+  /// In a build for any x86-64, std::popcount is a call into a library.
+  static std::uint32_t count_ones(std::uint64_t bits) {
+    bits -= (bits >> 1U) & 0x5555555555555555ULL;
+    bits = (bits & 0x3333333333333333ULL) + ((bits >> 2U) & 0x3333333333333333ULL);
+    return (((bits + (bits >> 4U)) & 0x0f0f0f0f0f0f0f0fULL) * 0x0101010101010101ULL) >> 56U;
+  }
 
   std::size_t size_;
   std::vector<std::uint64_t> bits_;

@@ -2,6 +2,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/blank_assignments.hpp"
 #include "core/parallel.hpp"
 #include "core/parallel_rows.hpp"
 #include "cpu/batch_sampler.hpp"
@@ -44,7 +45,7 @@ class DocumentKernel final : public Kernel {
   }
 
   [[nodiscard]] Assignments assignments() const override {
-    Assignments assignments(shard_.tokens());
+    Assignments assignments = blank_assignments(shard_.tokens(), threads_);
     for (std::uint32_t round = 0; round < rounds_.size(); ++round) {
       for_each_token(round, places_of_words(round), rounds_[round].starts,
                      [&](std::uint64_t token, Place /*place*/, const Cursor& cursor, bool /*starts_run*/) {

@@ -65,7 +65,7 @@ class LaneSampler {
   using Turn = std::span<Token* const>;
 
   /// A list that is added to without a branch, for conditions that are hard to predict.
-  struct Chosen {
+  struct TokenList {
     HWY_INLINE void add_if(bool condition, Token* token) {
       tokens[size] = token;
       size += condition ? 1 : 0;
@@ -95,7 +95,7 @@ class LaneSampler {
       for (std::size_t number = first_number; Token* const token : turn)
         token->proposal.pick(uniforms_[number++]);
 
-      Chosen movers{moving};
+      TokenList movers{moving};
       for (std::size_t number = first_number; Token* const token : turn) {
         const Topic own = token->own;
         if (HWY_UNLIKELY(totals.take(own))) suspects_.push_back(own);

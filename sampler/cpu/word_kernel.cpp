@@ -2,6 +2,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/blank_assignments.hpp"
 #include "core/parallel.hpp"
 #include "core/parallel_rows.hpp"
 #include "cpu/batch_sampler.hpp"
@@ -55,7 +56,7 @@ class WordKernel final : public Kernel {
 
   /// Sorting again saves storing where each token went.
   [[nodiscard]] Assignments assignments() const override {
-    Assignments assignments(shard_.tokens());
+    Assignments assignments = blank_assignments(shard_.tokens(), threads_);
     sort_rounds([&](std::size_t batch) -> std::span<const WordId> { return words_[batch]; },
                 [&](std::uint32_t /*round*/, WordSort& sort) {
                   sort.place_tokens([to = assignments.data(), from = sampler_.tokens.topics.data()](

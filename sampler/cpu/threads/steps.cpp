@@ -34,8 +34,8 @@ class ChunkSizes {
   [[nodiscard]] std::uint64_t piece(std::uint64_t left) const { return std::max(chunk(left), least_piece_); }
 
  private:
-  static constexpr std::size_t kChunksAtFirst =
-      3;  ///< For a thread in a step, were all as large as the first.
+  /// For a thread in a step, were all as large as the first.
+  static constexpr std::size_t kChunksAtFirst = 3;
   /// The threads' chunks together are at most this share of a batch, for the sake of Kernel::sample_part.
   static constexpr std::size_t kTimerGrains = 24;
 
