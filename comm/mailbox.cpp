@@ -117,6 +117,7 @@ std::vector<Mailbox::Ticket> Mailbox::unfinished() const {
   return tickets;
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): the state is MPI's
 void Mailbox::close() { mpi_.cancel(standing_receive_); }
 
 void Mailbox::signal(Signal signal, int to) const {

@@ -9,11 +9,13 @@
 
 namespace lyre {
 
+// NOLINTBEGIN(readability-redundant-declaration): so they are only in a unity batch
 ScheduleType rtt_schedule();
 ScheduleType lgs_schedule();
 ScheduleType allreduce_schedule();
 ScheduleType async_schedule();
 ScheduleType nomad_schedule();
+// NOLINTEND(readability-redundant-declaration)
 
 std::span<const ScheduleType> schedule_types() {
   static const std::vector<ScheduleType> types{rtt_schedule(), lgs_schedule(), allreduce_schedule(),

@@ -41,6 +41,7 @@ class KnownField {
   explicit KnownField(std::string_view field)
       : length_(field.size()),
         mask_(~std::uint64_t{0} >> (64 - (8 * length_))),
+        // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the mask has the length
         characters_(eight_at(field.data()) & mask_) {}
 
   bool take(const char*& at) const {
@@ -90,7 +91,9 @@ struct EntryReader {
       const char* at = line;
       if (!kWordsFirst && !document.take(at)) break;
       const WordId word = take_digits(at) - 1;
-      if (word >= words || *at++ != ' ' || (kWordsFirst && !document.take(at))) break;
+      if (word >= words || *at != ' ') break;
+      ++at;
+      if (kWordsFirst && !document.take(at)) break;
       auto count = static_cast<std::uint32_t>(*at - '0');
       if (at[1] == '\n' && count - 1 < 9) {
         ++at;

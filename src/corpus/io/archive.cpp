@@ -30,6 +30,7 @@ class ArchiveHandle {
   }
 
   /// Null at the end.
+  // NOLINTNEXTLINE(readability-make-member-function-const): the state is libarchive's
   archive_entry* next_entry() {
     // libarchive gives names in the locale's encoding, and drops those that it lacks.
     static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
@@ -43,6 +44,7 @@ class ArchiveHandle {
     return entry;
   }
 
+  // NOLINTNEXTLINE(readability-make-member-function-const): the state is libarchive's
   std::size_t read(std::span<char> into) {
     const la_ssize_t bytes = archive_read_data(get(), into.data(), into.size());
     if (bytes < 0 && archive_read_has_encrypted_entries(get()) > 0)

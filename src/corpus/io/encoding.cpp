@@ -34,11 +34,13 @@ struct Candidate {
 std::vector<Candidate> candidates_for(std::string_view bytes) {
   UErrorCode status = U_ZERO_ERROR;
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the length follows
   ucsdet_setText(detector.getAlias(), bytes.data(),
                  static_cast<std::int32_t>(std::min(bytes.size(), kJudgedBytes)), &status);
   std::int32_t count = 0;
   const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
   std::vector<Candidate> candidates;
+  candidates.reserve(count);
   for (std::int32_t at = 0; at < count; ++at)
     candidates.push_back({ucsdet_getName(matches[at], &status), ucsdet_getConfidence(matches[at], &status)});
   return candidates;
@@ -133,7 +135,8 @@ bool is_utf8(std::string_view text) {
     const std::size_t end = std::min(at + kStride, text.size());
     if (is_ascii(text.substr(at, kStride))) at = end;
     for (std::size_t length = 0; at < end; at += length) {
-      if ((length = utf8_length(text.substr(at))) == 0) return false;
+      length = utf8_length(text.substr(at));
+      if (length == 0) return false;
     }
   }
   return true;
@@ -144,6 +147,7 @@ std::size_t repair_utf8(std::string& text) { return is_utf8(text) ? 0 : CodePage
 std::string wide_encoding(std::string_view start) {
   UErrorCode status = U_ZERO_ERROR;
   const char* mark = ucnv_detectUnicodeSignature(
+      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the length follows
       start.data(), static_cast<std::int32_t>(std::min(start.size(), kJudgedBytes)), nullptr, &status);
   const auto is_wide = [](std::string_view name) {
     return name.starts_with("UTF-16") || name.starts_with("UTF-32");

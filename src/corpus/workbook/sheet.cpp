@@ -25,8 +25,7 @@ constexpr std::size_t kMaxSheetColumns = 1U << 14U;
 std::string date_of_serial(double days, bool from_1904) {
   namespace chrono = std::chrono;
   const std::int64_t seconds = std::llround(days * 86400);
-  const std::string time =
-      fmt::format("{:02}:{:02}:{:02}", seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
+  std::string time = fmt::format("{:02}:{:02}:{:02}", seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
   if (days < 1) return time;
   // Spreadsheets take 1900 for a leap year.
   const chrono::sys_days epoch =
