@@ -42,7 +42,9 @@ class WordKernel final : public Kernel {
 
   void begin_sweep(const Sweep& sweep) override {
     sampler_.begin_sweep(sweep);
-    tidy_inner_rows(documents_, size_, sampler_.options(), document_cuts());
+    CpuOptions options = sampler_.options();
+    if (options.layout == RowLayout::kAuto && rows_share_many_topics()) options.layout = RowLayout::kDense;
+    tidy_inner_rows(documents_, size_, options, document_cuts());
   }
 
   void sample(std::size_t batch, CountRows& rows, TopicTotals& totals) override {
@@ -110,6 +112,36 @@ class WordKernel final : public Kernel {
       const std::size_t steps = ((kStepsInRound * runs[index].tokens()) + (tokens / 2)) / tokens;
       sampler_.plan(batch, std::move(runs[index]), std::max<std::size_t>(steps, 1));
     });
+  }
+
+  /// Measured: a sparse draw pays as much for a topic that its word and its document share as a dense draw
+  /// does for ten. This asks a few tokens, evenly spaced.
+  [[nodiscard]] bool rows_share_many_topics() const {
+    constexpr std::uint64_t kDenseTopicsForShared = 10;
+    constexpr std::uint64_t kMostProbes = 128;
+    if (shard_.tokens() * 2 <= std::uint64_t{topics_} * shard_.documents()) return false;
+    const std::uint64_t most_read = std::uint64_t{4} * topics_;  // Of a word's tokens.
+    const std::uint64_t stride = std::max(4 * most_read, shard_.tokens() / kMostProbes);
+    const Tokens& tokens = sampler_.tokens;
+    std::vector<std::uint64_t> last_probe(topics_);  // Whose word has the topic.
+    std::uint64_t probes = 0;
+    std::uint64_t shared = 0;
+    for (std::size_t batch = 0; batch < words_.size(); ++batch) {
+      const std::vector<std::uint64_t>& offsets = sampler_.runs(batch).offsets;
+      const std::uint64_t first = (offsets.front() + stride - 1) / stride * stride;
+      for (std::uint64_t token = first; token < offsets.back(); token += stride) {
+        ++probes;
+        const auto end = std::ranges::upper_bound(offsets, token);
+        const std::uint64_t step = 1 + ((*end - end[-1]) / most_read);
+        for (std::uint64_t other = end[-1]; other < *end; other += step)
+          last_probe[tokens.topics[other]] = probes;
+        const auto count = [&](Topic topic, Count /*count*/) {
+          shared += last_probe[topic] == probes ? 1 : 0;
+        };
+        std::visit([&](const auto& rows) { rows.for_each(tokens.inner_rows[token], count); }, *documents_);
+      }
+    }
+    return shared * kDenseTopicsForShared >= probes * topics_;
   }
 
   [[nodiscard]] std::vector<std::size_t> document_cuts() const {

@@ -55,7 +55,7 @@ void fill_inner_rows(InnerRows& rows, InnerSize size, const CpuOptions& options,
 void tidy_inner_rows(std::unique_ptr<InnerRows>& rows, InnerSize size, const CpuOptions& options,
                      std::span<const std::size_t> cuts) {
   size.entries = 0;
-  if (suits_dense(size, options.layout, cuts.back())) return;
+  if (suits_dense(size, options.layout, cuts.back()) && std::holds_alternative<DenseRows>(*rows)) return;
   size.entries = std::visit([&](auto& form) { return form.tidy(options.threads); }, *rows);
   if (suits_dense(size, options.layout, cuts.back()) == std::holds_alternative<DenseRows>(*rows)) return;
 
