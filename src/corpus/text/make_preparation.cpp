@@ -52,7 +52,7 @@ Language language_of(std::string_view code, const Preparation& preparation) {
 
 /// Also takes a locale, such as pt_BR.
 std::string stated_language(const CorpusOptions& options) {
-  const std::string code = ascii_lowercase(options.language.substr(0, options.language.find_first_of("-_")));
+  std::string code = ascii_lowercase(options.language.substr(0, options.language.find_first_of("-_")));
   if (code == "nb" || code == "nn") return "no";
   if (!is_language_code(code)) {
     throw InputError(fmt::format("corpus.language: {} is no ISO 639-1 code; those with a stop list are {}",
@@ -61,7 +61,7 @@ std::string stated_language(const CorpusOptions& options) {
   if (options.stem && !Stemmer(code).exists()) {
     throw InputError(fmt::format("corpus.stem: Snowball has no stemmer for {}", language_name(code)));
   }
-  return {code};
+  return code;
 }
 
 void choose_languages(const CorpusOptions& options, Preparation& preparation) {

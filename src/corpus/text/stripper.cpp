@@ -14,11 +14,12 @@ namespace lyre::corpus {
 namespace {
 
 using Cut = Stripper::Cut;
-using Spellings = std::initializer_list<std::string_view>;
 
 constexpr std::string_view kEllipsis = "\u2026";
 
-bool is_among(std::string_view word, Spellings list) { return std::ranges::find(list, word) != list.end(); }
+bool is_among(std::string_view word, std::initializer_list<std::string_view> list) {
+  return std::ranges::find(list, word) != list.end();
+}
 bool is_in_host(char c) { return is_alphanumeric(c) || c == '-'; }
 
 /// Finds the next byte that something to strip has, sixteen at a time.
