@@ -7,6 +7,7 @@
 
 #include "comm/chain_broadcast.hpp"
 #include "comm/sync_local_with_global.hpp"
+#include "core/stopwatch.hpp"
 
 namespace lyre {
 
@@ -27,9 +28,7 @@ template <typename Rows>
 class PendingBroadcast {
  public:
   PendingBroadcast(Communicator& world, const BroadcastRouting& routing, const Rows& owned)
-      : routing_(&routing),
-        rank_(world.rank()),
-        direct_(sync_local_with_global(world, routing.direct, owned)) {
+      : world_(&world), routing_(&routing), direct_(sync_local_with_global(world, routing.direct, owned)) {
     const Rows common = Format::select(owned, routing.common);
     const RowRange all{.first = 0, .last = common.rows()};
     const Bytes shape = Format::shape(common, all);
@@ -40,12 +39,20 @@ class PendingBroadcast {
     common_ = chain_broadcast(world, std::move(message), routing.members);
   }
 
+  /// Returns when every part has arrived.
+  void wait() {
+    direct_.wait();
+    if (!common_.valid()) return;
+    const double seconds = seconds_for([&] { messages_ = common_.get(); });
+    if (world_->size() > 1) world_->transport().count_wait(seconds);
+  }
+
   Rows take() && {
+    wait();
     std::vector<Rows> parts = std::move(direct_).take_parts();
-    const std::vector<Bytes> messages = common_.get();
-    for (int owner = 0; std::cmp_less(owner, messages.size()); ++owner) {
-      if (owner == rank_) continue;
-      const std::span<const std::byte> message = messages[owner];
+    for (int owner = 0; std::cmp_less(owner, messages_.size()); ++owner) {
+      if (owner == world_->rank()) continue;
+      const std::span<const std::byte> message = messages_[owner];
       const std::uint64_t shape_bytes = from_bytes<std::uint64_t>(message.first(sizeof shape_bytes)).front();
       const std::span<const std::byte> body = message.subspan(sizeof shape_bytes);
       parts.push_back(Format::assemble(to_bytes(body.first(shape_bytes)),
@@ -57,10 +64,11 @@ class PendingBroadcast {
  private:
   using Format = RowFormat<Rows>;
 
+  Communicator* world_;
   const BroadcastRouting* routing_;
-  int rank_;
   PendingRows<Rows> direct_;
   std::future<std::vector<Bytes>> common_;
+  std::vector<Bytes> messages_;
 };
 
 /// As the other sync_local_with_global, with the same result. The routing outlives it.

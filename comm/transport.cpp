@@ -309,6 +309,11 @@ double Transport::seconds_waited() const {
   return engine_->waited[std::this_thread::get_id()].count();
 }
 
+void Transport::count_wait(double seconds) {
+  const std::lock_guard lock(engine_->mutex);
+  engine_->waited[std::this_thread::get_id()] += std::chrono::duration<double>(seconds);
+}
+
 void Transport::abandon() {
   engine_->stop_poller();
   const std::lock_guard lock(engine_->mutex);

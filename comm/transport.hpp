@@ -96,6 +96,8 @@ class Transport {
   [[nodiscard]] std::uint64_t bytes_sent() const;
   /// By the calling thread.
   [[nodiscard]] double seconds_waited() const;
+  /// Adds time that this thread spent waiting for another, which received for it.
+  void count_wait(double seconds);
 
   /// Skips MPI_Finalize, which would wait for ranks that may be waiting for this one.
   void abandon();

@@ -53,7 +53,8 @@ CorpusProfile profile_for_plan(Communicator& world, const PlanArguments& argumen
 }
 
 std::string plan_name(const TrainOptions& options) {
-  return schedule_label(options.schedule, options.rounds, options.timer.has_value(), options.stagger);
+  return schedule_label(options.schedule, options.rounds, options.timer.has_value(),
+                        !is_unstaggered(options));
 }
 
 /// The config's own schedule, and then the others that are usually compared.
@@ -67,7 +68,6 @@ std::vector<TrainOptions> schedules_to_plan(const TrainOptions& stated, Updates 
       variants.back().schedule = type.name;
       variants.back().rounds = rounds;
       variants.back().timer.reset();
-      variants.back().stagger = stated.stagger || !type.copies_in_step;
     }
   }
   return variants;

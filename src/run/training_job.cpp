@@ -205,7 +205,7 @@ class TrainingJob {
     record_.schedule = config_.train.schedule;
     record_.rounds = config_.train.rounds;
     record_.timer = config_.train.timer.has_value();
-    record_.stagger = config_.train.stagger;
+    record_.stagger = !is_unstaggered(config_.train);
     record_.shares = input_->shares();
     record_.seed = config_.train.seed;
     record_.ranks = world_.size();

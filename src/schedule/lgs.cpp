@@ -6,7 +6,9 @@
 #include <array>
 #include <optional>
 #include <utility>
+#include <variant>
 
+#include "comm/broadcast_routing.hpp"
 #include "comm/sync_global_with_local.hpp"
 #include "comm/sync_local_with_global.hpp"
 #include "schedule/row_steps.hpp"
@@ -29,6 +31,7 @@ class LgsSchedule final : public Steps::Interface {
         phase_(context.plan->phase),
         slices_(context.plan->partition.slices()),
         routings_(context.plan->work.batches.size()),
+        broadcasts_(context.plan->broadcasts ? routings_.size() : 0),
         pushes_(slices_) {
     const std::vector<Batch>& batches = context.plan->work.batches;
     for (std::size_t batch = 0; batch < batches.size(); ++batch) {
@@ -36,13 +39,16 @@ class LgsSchedule final : public Steps::Interface {
         const auto words = phase == phase_ ? std::span(batches[batch].words) : std::span<const WordId>();
         routings_[batch].at(phase) = make_routing(*context.world, context.plan->partition,
                                                   slice_in_batch(batch, phase, slices_), words);
+        if (!broadcasts_.empty())
+          broadcasts_[batch].at(phase) = make_broadcast_routing(*context.world, routings_[batch].at(phase));
       }
     }
   }
 
   void sweep() override {
     for (std::size_t batch = 0; batch < routings_.size(); ++batch) {
-      Rows rows = (arriving_ ? std::move(*arriving_) : pull(batch)).take();
+      Rows rows = std::visit([](auto pending) { return std::move(pending).take(); },
+                             arriving_ ? std::move(*arriving_) : pull(batch));
       // With one slice to a phase, the next rows are those that the other phase is about to change.
       if (slices_ > phases_) arriving_ = pull((batch + 1) % routings_.size());
 
@@ -54,7 +60,7 @@ class LgsSchedule final : public Steps::Interface {
   }
 
   void settle() override {
-    if (arriving_) arriving_->wait();
+    if (arriving_) await(*arriving_);
   }
 
   [[nodiscard]] typename Steps::Totals totals() const override { return steps_.totals(); }
@@ -62,16 +68,24 @@ class LgsSchedule final : public Steps::Interface {
   void visit_owned_rows(const SliceVisitor<Rows>& visit) const override { table_.for_each_slice(visit); }
 
  private:
+  using Pull = std::variant<PendingRows<Rows>, PendingBroadcast<Rows>>;
+
+  static void await(Pull& pull) {
+    std::visit([](auto& pending) { pending.wait(); }, pull);
+  }
+
   // As an owner a rank takes part in both phases' pulls and pushes, with no local rows in the other's.
 
-  PendingRows<Rows> pull(std::size_t batch) {
-    std::vector<PendingRows<Rows>> pulls;
+  Pull pull(std::size_t batch) {
+    std::vector<Pull> pulls;
     for (int phase = 0; phase < phases_; ++phase) {
       const int slice = slice_in_batch(batch, phase, slices_);
       finish_push(slice);
-      pulls.push_back(
-          sync_local_with_global(*context_.world, routings_[batch].at(phase), table_.slices[slice]));
-      if (!context_.plan->overlap) pulls.back().wait();
+      const auto start = [&](const auto& routings) -> Pull {
+        return sync_local_with_global(*context_.world, routings[batch].at(phase), table_.slices[slice]);
+      };
+      pulls.push_back(broadcasts_.empty() ? start(routings_) : start(broadcasts_));
+      if (!context_.plan->overlap) await(pulls.back());
     }
     return std::move(pulls[phase_]);
   }
@@ -99,9 +113,10 @@ class LgsSchedule final : public Steps::Interface {
   int phases_;
   int phase_;
   int slices_;
-  std::vector<std::array<Routing, kPhases>> routings_;       ///< For each batch.
-  std::vector<std::optional<PendingChanges<Rows>>> pushes_;  ///< For each slice.
-  std::optional<PendingRows<Rows>> arriving_;
+  std::vector<std::array<Routing, kPhases>> routings_;             ///< For each batch.
+  std::vector<std::array<BroadcastRouting, kPhases>> broadcasts_;  ///< The same, or none.
+  std::vector<std::optional<PendingChanges<Rows>>> pushes_;        ///< For each slice.
+  std::optional<Pull> arriving_;
 };
 
 std::vector<Batch> lgs_batches(const SchedulePlan& plan, int /*rank*/) {

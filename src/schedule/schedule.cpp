@@ -82,6 +82,9 @@ SchedulePlan plan_schedule(const Communicator& world, const Shard& shard,
                     .timeout = options.timeout};
   // Of the ranks that sample a row together, half are ahead of any one in handing in their changes.
   if (updates == Updates::kInPlace) plan.staleness = shape.unseen_share / 2;
+  // Shared memory has no link to spare, and a few ranks do not crowd one.
+  constexpr int kFewestInBroadcast = 4;
+  plan.broadcasts = world.local_size() < world.size() && world.size() >= kFewestInBroadcast * shape.phases;
   plan.work.batches = shape.type->batches(plan, world.rank());
   return plan;
 }

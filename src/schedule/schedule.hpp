@@ -91,6 +91,8 @@ struct SchedulePlan {
   int phase = 0;   ///< This rank's.
   /// Without it each transfer is awaited as soon as it starts. The chain is the same.
   bool overlap = true;
+  /// Whether rows that all the pulling ranks need go down a chain. The draws are the same.
+  bool broadcasts = false;
   double staleness = 0;  ///< See SweepReport; for schedules that fix it in advance.
   std::optional<Timer> timer{};
   std::optional<double> timeout{};

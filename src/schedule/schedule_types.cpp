@@ -50,6 +50,10 @@ bool timing_steers(const TrainOptions& options, int ranks) {
   return ranks > 1 && (options.timer || schedule_type(options.schedule).is_asynchronous);
 }
 
+bool is_unstaggered(const TrainOptions& options) {
+  return !options.stagger && schedule_type(options.schedule).copies_in_step;
+}
+
 std::string schedule_label(std::string_view name, std::uint32_t rounds, bool timer, bool stagger) {
   return fmt::format("{}{}{}{}", name, rounds > 1 ? fmt::format("-{}s", rounds) : "", timer ? "+timer" : "",
                      stagger ? "" : "-unstaggered");

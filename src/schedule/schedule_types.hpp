@@ -43,6 +43,8 @@ const ScheduleType& schedule_type(std::string_view name);
 void check_schedule(const TrainOptions& options, Updates updates, std::string_view model);
 /// Whether the draws depend on how long things take, so that a seed does not repeat.
 bool timing_steers(const TrainOptions& options, int ranks);
+/// Whether train.stagger is off, under a schedule that it bears on.
+bool is_unstaggered(const TrainOptions& options);
 /// Such as "lgs-4s" or "rtt+timer".
 std::string schedule_label(std::string_view name, std::uint32_t rounds, bool timer, bool stagger);
 

@@ -7,27 +7,37 @@
 
 namespace lyre {
 
+namespace {
+
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace
+
 void SliceTimer::visit(std::size_t batch, const Sample& sample) {
+  const auto start = std::chrono::steady_clock::now();
   if (batch == 0) {
+    sweep_started_ = start;
     seconds_used_ = 0;
     tokens_ = tokens_due_ = 0;
   }
   tokens_due_ += batch_tokens_[batch];
-  const double share_due =
-      static_cast<double>(tokens_due_) / std::max(static_cast<double>(plan_->work.shard->tokens()), 1.0);
-  // Batches differ in cost by more than their tokens say, and an even rank must not be cut short for that.
-  const double leeway = 0.5 / static_cast<double>(plan_->work.batches.size());
-  const double tuned =
-      seconds_for_sweep_ == 0 ? HUGE_VAL : (seconds_for_sweep_ * (share_due + leeway)) - seconds_used_;
-  const double allowed = plan_->timer->seconds.value_or(tuned);
-
-  const auto start = std::chrono::steady_clock::now();
-  const auto elapsed = [&] {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  };
-  tokens_ += sample([&] { return elapsed() >= allowed; }).value_or(batch_tokens_[batch]);
-  seconds_used_ += elapsed();
+  const double allowed = plan_->timer->seconds.value_or(tuned_seconds(batch));
+  tokens_ += sample([&] { return seconds_since(start) >= allowed; }).value_or(batch_tokens_[batch]);
+  seconds_used_ += seconds_since(start);
   if (seconds_for_sweep_ == 0) tune();
+}
+
+double SliceTimer::tuned_seconds(std::size_t batch) const {
+  if (seconds_for_sweep_ == 0) return HUGE_VAL;
+  const double for_token = seconds_for_sweep_ / std::max(static_cast<double>(plan_->work.shard->tokens()), 1.0);
+  const double due = for_token * static_cast<double>(tokens_due_);
+  // What slows a rank's sampling slows its sending too. It keeps half its time, in case the link is the cause.
+  if (is_slow_) return std::max(due - seconds_since(sweep_started_), for_token * static_cast<double>(batch_tokens_[batch]) / 2);
+  // Batches differ in cost by more than their tokens say, and an even rank must not be cut short for that.
+  const double leeway = seconds_for_sweep_ / 2 / static_cast<double>(batch_tokens_.size());
+  return due + leeway - seconds_used_;
 }
 
 void SliceTimer::tune() {
@@ -37,6 +47,7 @@ void SliceTimer::tune() {
     whole_shard[world_->rank()] =
         seconds_used_ * static_cast<double>(plan_->work.shard->tokens()) / static_cast<double>(tokens_);
   }
+  const double own = whole_shard[world_->rank()];
   world_->allreduce(whole_shard);
   std::erase(whole_shard, 0.0);
   if (whole_shard.empty()) return;
@@ -45,6 +56,8 @@ void SliceTimer::tune() {
   constexpr double kLeastShareSampled = 0.125;
   seconds_for_sweep_ =
       std::max(whole_shard[(whole_shard.size() - 1) / 2], kLeastShareSampled * whole_shard.back());
+  constexpr double kSlowBeyond = 1.25;
+  is_slow_ = own > kSlowBeyond * seconds_for_sweep_;
 }
 
 }  // namespace lyre

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -14,7 +15,7 @@ namespace lyre {
 ///
 /// Under `auto` a sweep may compute for as long as the median rank would need for its whole shard, as
 /// measured in the sweep before. That time is handed out batch by batch, and what one leaves or overruns goes
-/// to the next. Waiting does not count, so a slow link costs no draws.
+/// to the next. Only a slow rank's waiting counts, so a slow link costs the others no draws.
 class SliceTimer {
  public:
   /// sample(time_is_up) is Kernel::sample_part.
@@ -32,10 +33,14 @@ class SliceTimer {
   void tune();
 
  private:
+  [[nodiscard]] double tuned_seconds(std::size_t batch) const;
+
   Communicator* world_;
   const SchedulePlan* plan_;
   std::vector<std::uint64_t> batch_tokens_;
   double seconds_for_sweep_ = 0;  ///< Until it has been measured.
+  bool is_slow_ = false;
+  std::chrono::steady_clock::time_point sweep_started_;
   double seconds_used_ = 0;
   std::uint64_t tokens_due_ = 0;
   std::uint64_t tokens_ = 0;

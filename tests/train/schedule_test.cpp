@@ -108,12 +108,14 @@ class SteppingKernel final : public Kernel {
 };
 
 struct SteppedRun {
-  SteppedRun(const SmallCorpus& corpus, const TrainOptions& options, bool overlap = true)
+  SteppedRun(const SmallCorpus& corpus, const TrainOptions& options, bool overlap = true,
+             bool broadcasts = false)
       : corpus(&corpus),
         start(starting_assignments(options.init, corpus.shard, kSteppedTopics, 1)),
         plan(plan_schedule(job(), corpus.shard, corpus.frequencies, kSteppedTopics, options)),
         kernel(plan.work, start) {
     plan.overlap = overlap;
+    plan.broadcasts = broadcasts;
     schedule = make_schedule({.world = &job(),
                               .plan = &plan,
                               .kernel = &kernel,
@@ -190,7 +192,7 @@ TEST_CASE("a schedule visits each token once and keeps exact counts", "[ranks]")
   }
 }
 
-TEST_CASE("a kernel sees the same counts with the overlap on and off", "[ranks]") {
+TEST_CASE("a kernel sees the same counts with the overlap and the broadcast on and off", "[ranks]") {
   const SmallCorpus corpus(job(), ragged_documents(30, 50), 50);
   for (const TrainOptions& options : repeatable_variants()) {
     CAPTURE(describe(options));
@@ -199,6 +201,11 @@ TEST_CASE("a kernel sees the same counts with the overlap on and off", "[ranks]"
     SteppedRun serial(corpus, options, false);
     serial.sweep(3);
     CHECK(overlapped.kernel.seen == serial.kernel.seen);
+    if (options.schedule != "lgs") continue;
+    SteppedRun broadcast(corpus, options, true, true);
+    broadcast.sweep(3);
+    CHECK(broadcast.kernel.seen == serial.kernel.seen);
+    CHECK(broadcast.table() == broadcast.recounted());
   }
 }
 
