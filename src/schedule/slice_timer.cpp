@@ -31,10 +31,14 @@ void SliceTimer::visit(std::size_t batch, const Sample& sample) {
 
 double SliceTimer::tuned_seconds(std::size_t batch) const {
   if (seconds_for_sweep_ == 0) return HUGE_VAL;
-  const double for_token = seconds_for_sweep_ / std::max(static_cast<double>(plan_->work.shard->tokens()), 1.0);
+  const double for_token =
+      seconds_for_sweep_ / std::max(static_cast<double>(plan_->work.shard->tokens()), 1.0);
   const double due = for_token * static_cast<double>(tokens_due_);
-  // What slows a rank's sampling slows its sending too. It keeps half its time, in case the link is the cause.
-  if (is_slow_) return std::max(due - seconds_since(sweep_started_), for_token * static_cast<double>(batch_tokens_[batch]) / 2);
+  // What slows a rank's sampling slows its sending too. It keeps half its time, in case the link is the
+  // cause.
+  if (is_slow_)
+    return std::max(due - seconds_since(sweep_started_),
+                    for_token * static_cast<double>(batch_tokens_[batch]) / 2);
   // Batches differ in cost by more than their tokens say, and an even rank must not be cut short for that.
   const double leeway = seconds_for_sweep_ / 2 / static_cast<double>(batch_tokens_.size());
   return due + leeway - seconds_used_;
