@@ -93,6 +93,7 @@ class AsyncSchedule final : public Schedule {
   [[nodiscard]] SweepReport last_sweep() const override {
     return {.tokens = sampled_,
             .staleness = staleness_,
+            .nonzeros = nonzeros(),
             .seconds_waited = reconciler_.seconds_waited() - waited_before_};
   }
   void visit_owned_rows(const RowVisitor& visit) const override { server_.visit_rows(visit); }

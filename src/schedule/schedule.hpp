@@ -24,8 +24,9 @@ struct SweepReport {
   /// Other ranks' draws that reached a row between this rank's reading it and its own changes arriving, as a
   /// share of the row's tokens.
   double staleness = 0;
-  double seconds_waited = 0;              ///< Besides those that the communicator counts.
-  std::uint64_t bytes_between_cards = 0;  ///< Likewise.
+  std::optional<std::uint64_t> nonzeros{};  ///< As they are now, if changes still arrive after a sweep.
+  double seconds_waited = 0;                ///< Besides those that the communicator counts.
+  std::uint64_t bytes_between_cards = 0;    ///< Likewise.
 };
 
 /// Decides which rows a rank holds and when they move, and has a kernel work on them. No result depends on

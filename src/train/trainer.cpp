@@ -103,7 +103,7 @@ IterationReport Trainer::step(bool evaluate) {
                         .tokens = own_tokens_,
                         .sampled = sweep.tokens.value_or(own_tokens_),
                         .bytes_sent = bytes_sent() - sent_before + sweep.bytes_between_cards,
-                        .nonzeros = nonzeros};
+                        .nonzeros = sweep.nonzeros.value_or(nonzeros)};
   // Joined up a tree, which takes fewer messages than each rank's telling every other.
   const Bytes all =
       world.allreduce_with(to_bytes<RankFigures>({&own, 1}), [](Bytes lower, const Bytes& higher) {

@@ -45,9 +45,13 @@ double peak_memory(const CorpusProfile& corpus, const SamplingLayout& job, const
          std::max({counting, sampling, saving});
 }
 
-/// One thread's tokens a second with every core busy, fitted to the figures in docs/planning.md.
-double reference_rate(std::uint32_t topics) {
-  return 6.9e6 * std::pow(std::max(topics, 100U) / 1000.0, -0.34);
+/// One thread's tokens a second with every core busy, for a rank that meets so many cells of the table for
+/// each token. It is fitted to the figures in docs/speed.md.
+double reference_rate(std::uint32_t topics, double cells_for_token) {
+  constexpr double kSecondsForToken = 70e-9;
+  constexpr double kSecondsForCell = 6e-9;
+  return 1 / (std::cbrt(std::max(topics, 100U) / 100.0) *
+              (kSecondsForToken + (kSecondsForCell * cells_for_token)));
 }
 
 }  // namespace
@@ -66,13 +70,14 @@ Forecast forecast_gibbs(const CorpusProfile& corpus, const ModelOptions& model, 
                               .slices = static_cast<double>(shape.slices),
                               .tables = TableModel(corpus, first, options.init, unseen)};
   const SamplingLoad load = shape.type->sampling_load(layout);
+  const double cells_met = layout.rounds * load.batch.cells * load.rows_in_round / load.batch.rows;
   return {.tokens = tokens / ranks,
           .local_words = layout.tables.counts(1 / ranks, 0).rows,
           .memory_bytes = peak_memory(corpus, layout, load, model, options, job),
           .bytes_sent = load.bytes_sent,
           .model_nonzeros = layout.whole.cells,
           .batches = shape.pipelined_batches,
-          .tokens_per_second = job.on_gpu ? 0 : reference_rate(model.topics)};
+          .tokens_per_second = job.on_gpu ? 0 : reference_rate(model.topics, cells_met * ranks / tokens)};
 }
 
 }  // namespace lyre
