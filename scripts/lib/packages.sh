@@ -25,6 +25,11 @@ BUILD_PACKAGES=(
   "catch2 header:catch2/catch.hpp header:catch2/catch_all.hpp"
 )
 
+# The same from conda-forge, for the wheel. Its other libarchive links LZO, which is under the GPL.
+# shellcheck disable=SC2034
+CONDA_PACKAGES=(openmpi=4 libboost-devel yaml-cpp libhwy cli11 fmt eigen icu nlohmann_json 'libarchive=*=lgpl*'
+  expat zlib zstd)
+
 # For the Python package and all the tests.
 # shellcheck disable=SC2034
 PYTHON_HEADERS="python3-dev python:Python.h"
