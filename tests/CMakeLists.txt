@@ -1,5 +1,4 @@
 find_package(Catch2 REQUIRED)
-find_package(MPI REQUIRED COMPONENTS C)
 
 # Tests spend their time in the library, and compile several times faster unoptimised.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
@@ -21,6 +20,11 @@ function(lyre_tests folder)
   endif()
   add_executable(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE lyre_test_support ${arg_LIBRARIES})
+  if(folder STREQUAL core)
+    target_precompile_headers(test_core PRIVATE support/catch.hpp <filesystem> <fstream> <future>)
+  elseif(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    target_precompile_headers(test_${folder} REUSE_FROM test_core)
+  endif()
   if(LYRE_UNITY_TESTS)
     set_target_properties(test_${folder} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   endif()
@@ -50,9 +54,14 @@ endfunction()
 
 lyre_tests(core LIBRARIES lyre_core)
 
-lyre_tests(comm LIBRARIES lyre_comm RANKS 1 2 3 5)
-
 lyre_tests(cpu LIBRARIES lyre_cpu)
+
+if(LYRE_KERNELS_ONLY)
+  return()
+endif()
+
+find_package(MPI REQUIRED COMPONENTS C)
+lyre_tests(comm LIBRARIES lyre_comm RANKS 1 2 3 5)
 
 lyre_tests(cuda LIBRARIES lyre_cuda lyre_cpu GPU_RANKS 1)
 

@@ -28,3 +28,8 @@ foreach(list IN LISTS stop_lists)
 endforeach()
 file(CONFIGURE OUTPUT stop_lists.inc CONTENT "@STOP_LISTS@" @ONLY)
 set_property(SOURCE text/stop_lists.cpp PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+
+# The first file of a batch to include zlib.h decides for the rest.
+if(CMAKE_UNITY_BUILD)
+  target_compile_definitions(lyre_corpus PRIVATE ZLIB_CONST=)
+endif()
