@@ -126,7 +126,7 @@ struct Choice {
     for (const auto& meaning : meanings) one_of.names.push_back(meaning.first);
     return meanings[one_of.index(value)].second;
   }
-  [[nodiscard]] Value write(Enum chosen) const {
+  [[nodiscard]] Value write(const Enum& chosen) const {
     for (const auto& [name, meaning] : meanings) {
       if (meaning == chosen) return {std::string(name)};
     }
