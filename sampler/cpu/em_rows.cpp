@@ -60,10 +60,10 @@ HWY_INLINE CellGroup weigh_cells(const FactorLine& line, std::size_t first) {
     for (const float* row : ahead) __builtin_prefetch(row + unit);
     for (std::size_t at = unit; at < unit + ExpectedRows::kTopicsInVector; at += kLanes) {
       const auto own = load(line.own + at);
-      sum0 = MulAdd(own, load(group.rows[0] + at), sum0);
-      sum1 = MulAdd(own, load(group.rows[1] + at), sum1);
-      sum2 = MulAdd(own, load(group.rows[2] + at), sum2);
-      sum3 = MulAdd(own, load(group.rows[3] + at), sum3);
+      sum0 = hn::MulAdd(own, load(group.rows[0] + at), sum0);
+      sum1 = hn::MulAdd(own, load(group.rows[1] + at), sum1);
+      sum2 = hn::MulAdd(own, load(group.rows[2] + at), sum2);
+      sum3 = hn::MulAdd(own, load(group.rows[3] + at), sum3);
     }
   }
   group.probabilities = {lane_sum(sum0), lane_sum(sum1), lane_sum(sum2), lane_sum(sum3)};
@@ -77,10 +77,10 @@ HWY_INLINE void credit_cells(const CellGroup& group, std::size_t width, float* H
   const auto credit2 = all(credit(2));
   const auto credit3 = all(credit(3));
   for (std::size_t at = 0; at < width; at += kLanes) {
-    auto sum = MulAdd(credit0, load(group.rows[0] + at), load(credits + at));
-    sum = MulAdd(credit1, load(group.rows[1] + at), sum);
-    sum = MulAdd(credit2, load(group.rows[2] + at), sum);
-    hn::Store(MulAdd(credit3, load(group.rows[3] + at), sum), Floats(), credits + at);
+    auto sum = hn::MulAdd(credit0, load(group.rows[0] + at), load(credits + at));
+    sum = hn::MulAdd(credit1, load(group.rows[1] + at), sum);
+    sum = hn::MulAdd(credit2, load(group.rows[2] + at), sum);
+    hn::Store(hn::MulAdd(credit3, load(group.rows[3] + at), sum), Floats(), credits + at);
   }
 }
 
@@ -91,16 +91,17 @@ HWY_INLINE void credit_cells(const CellGroup& group, std::size_t width, float* H
 void factors_of_row(const FactorRule& rule, std::size_t width, const float* tokens, float* factors) {
   auto sum = all(0);
   for (std::size_t at = 0; at < width; at += kLanes) {
-    auto factor = Add(load(tokens + at), all(kEmFloor));
-    if (rule.exponent != 1) factor = hn::Exp(Floats(), Mul(all(rule.exponent), hn::Log(Floats(), factor)));
-    factor = Mul(factor, load(rule.scales + at));
+    auto factor = hn::Add(load(tokens + at), all(kEmFloor));
+    if (rule.exponent != 1)
+      factor = hn::Exp(Floats(), hn::Mul(all(rule.exponent), hn::Log(Floats(), factor)));
+    factor = hn::Mul(factor, load(rule.scales + at));
     hn::Store(factor, Floats(), factors + at);
-    sum = Add(sum, factor);
+    sum = hn::Add(sum, factor);
   }
   if (!rule.normalises) return;
   const auto total = all(lane_sum(sum));
   for (std::size_t at = 0; at < width; at += kLanes) {
-    hn::Store(Div(load(factors + at), total), Floats(), factors + at);
+    hn::Store(hn::Div(load(factors + at), total), Floats(), factors + at);
   }
 }
 
@@ -112,7 +113,7 @@ void expect_line(const FactorLine& given, float* scratch, float* sums) {
       credit_cells(weigh_cells(line, cell), line.width, scratch);
     }
     for (std::size_t at = 0; at < line.width; at += kLanes) {
-      hn::StoreU(MulAdd(load(line.own + at), load(scratch + at), load(sums + at)), Floats(), sums + at);
+      hn::StoreU(hn::MulAdd(load(line.own + at), load(scratch + at), load(sums + at)), Floats(), sums + at);
       hn::Store(all(0), Floats(), scratch + at);
     }
   }

@@ -67,19 +67,20 @@ namespace {
 using State = FoldIn::State;
 constexpr std::size_t kColumns = State::kColumns;
 constexpr std::size_t kRowsAtOnce = State::kRowsAtOnce;
-using Floats = hwy::HWY_NAMESPACE::CappedTag<float, HWY_HAVE_SCALABLE ? 4 : kColumns>;
-constexpr std::size_t kLanes = hwy::HWY_NAMESPACE::MaxLanes(Floats());
+namespace hn = hwy::HWY_NAMESPACE;
+using Floats = hn::CappedTag<float, HWY_HAVE_SCALABLE ? 4 : kColumns>;
+constexpr std::size_t kLanes = hn::MaxLanes(Floats());
 
-HWY_INLINE auto load(const float* from) { return hwy::HWY_NAMESPACE::Load(Floats(), from); }
-HWY_INLINE auto all(float value) { return hwy::HWY_NAMESPACE::Set(Floats(), value); }
+HWY_INLINE auto load(const float* from) { return hn::Load(Floats(), from); }
+HWY_INLINE auto all(float value) { return hn::Set(Floats(), value); }
 template <typename Vector>
 HWY_INLINE void store(Vector vector, float* to) {
-  hwy::HWY_NAMESPACE::Store(vector, Floats(), to);
+  hn::Store(vector, Floats(), to);
 }
 /// Rounded twice, as it is where there is no fused instruction.
 template <typename Vector>
 HWY_INLINE Vector add_product(Vector sum, Vector left, Vector right) {
-  return Add(sum, Mul(left, right));
+  return hn::Add(sum, hn::Mul(left, right));
 }
 
 HWY_INLINE float add_columns(const State::Block& block) {
@@ -100,9 +101,9 @@ void update_lean(State& state) {
   for (std::size_t column = 0; column < kColumns; column += kLanes) {
     auto sum = all(0);
     for (std::size_t at = column, end = state.blocks * kColumns; at < end; at += kColumns) {
-      const auto value = Mul(Add(load(alpha + at), load(tokens + at)), load(inverse_mass + at));
+      const auto value = hn::Mul(hn::Add(load(alpha + at), load(tokens + at)), load(inverse_mass + at));
       store(value, lean + at);
-      sum = Add(sum, value);
+      sum = hn::Add(sum, value);
     }
     store(sum, &sums.values[column]);
   }
@@ -175,7 +176,7 @@ void fold_in_steps(State& state, int steps) {
     for (const State::ShortRow& word : state.short_rows) credit += credit_short_row(state, word);
     const auto smoothed = all(static_cast<float>(credit * state.model->priors().beta));
     for (std::size_t at = 0; at < width; at += kLanes) {
-      store(Mul(load(lean + at), Add(load(tokens + at), smoothed)), tokens + at);
+      store(hn::Mul(load(lean + at), hn::Add(load(tokens + at), smoothed)), tokens + at);
     }
     update_lean(state);
   }
