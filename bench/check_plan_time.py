@@ -1,6 +1,6 @@
-#!/usr/bin/env python3
 """Prints the plan's seconds for a first iteration beside those on simulated hosts. Needs root and iproute2.
 
+Run it as `python3 -m bench.check_plan_time`.
 The hosts share this machine's cores, so a rank's rate is one thread's, measured alone, times its share.
 """
 
@@ -10,7 +10,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from check_plan import output_of
+from bench.check_plan import output_of
 
 ROOT = Path(__file__).resolve().parents[1]
 
