@@ -18,7 +18,8 @@ struct ModelOptions {
   std::uint32_t topics = 100;
   std::optional<std::vector<double>> alpha;  ///< One for each topic.
   std::optional<double> beta;
-  std::string type = "lda";  ///< See models/registry.hpp.
+  std::string type = "lda";               ///< See models/registry.hpp.
+  std::vector<std::string> covariates{};  ///< Metadata columns that shape each document's prior.
 };
 
 /// Either a time or a number of iterations; the other is zero.
