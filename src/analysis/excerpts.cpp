@@ -25,10 +25,9 @@ std::vector<WordId> commonest_first(std::span<const WordId> tokens) {
 
 }  // namespace
 
-std::string shortened_for_card(std::string_view text) {
-  constexpr std::size_t kMostBytes = 240;
-  if (text.size() <= kMostBytes) return std::string(text);
-  std::size_t end = kMostBytes;
+std::string shortened_for_card(std::string_view text, std::size_t most_bytes) {
+  if (text.size() <= most_bytes) return std::string(text);
+  std::size_t end = most_bytes;
   while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80) --end;
   return std::string(text.substr(0, end)) + "\u2026";
 }

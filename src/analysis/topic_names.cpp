@@ -16,7 +16,6 @@ namespace {
 /// The rows of a table that was typed, saved by a spreadsheet, or made from topics.tsv.
 class NameRows {
  public:
-  /// The first of them parts the header's cells.
   explicit NameRows(std::string_view text) : rest_(text) {
     const std::size_t parting = text.find_first_of("\t,;", text.find_first_not_of(" \t\r\n"));
     dialect_.delimiter = parting == std::string_view::npos ? '\t' : text[parting];
@@ -69,7 +68,10 @@ void take_topic_names(std::string_view text, std::vector<std::string>& names) {
     }
     if (listed[*topic]) throw fault(fmt::format("topic {} has a row already", *topic));
     listed[*topic] = true;
-    names[*topic] = std::move(rows.cells[name_at]);
+    const std::string& name = rows.cells[name_at];
+    const bool is_guarded =
+        name.starts_with('\'') && name.find_first_of("=+-@") == 1;  // Against spreadsheets.
+    names[*topic] = name.substr(is_guarded ? 1 : 0);
   }
 }
 
@@ -79,7 +81,8 @@ std::vector<std::string> read_topic_names(const std::filesystem::path& run, std:
   std::vector<std::string> names(topics);
   const std::filesystem::path path = RunFolder(run).topic_names();
   if (std::error_code ignored; !std::filesystem::exists(path, ignored)) return names;
-  const corpus::Block file = corpus::TextInput(path, "").rest(corpus::kMaxRecordBytes);
+  corpus::Block file = corpus::TextInput(path, "").rest(corpus::kMaxRecordBytes);
+  file.text += '\n';
   try {
     take_topic_names(file.text, names);
   } catch (const corpus::ParseError& error) {

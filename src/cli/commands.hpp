@@ -9,6 +9,7 @@ namespace lyre {
 // Each is defined in NAME_command.cpp.
 Command train_command();
 Command topics_command();
+Command documents_command();
 Command export_command();
 Command generate_command();
 Command import_command();
@@ -31,6 +32,7 @@ inline std::vector<Command> all_commands() {
   return {
       train_command(),
       on_one_rank(topics_command()),
+      on_one_rank(documents_command()),
       infer_command(),
       evaluate_command(),
       sweep_command(),

@@ -67,6 +67,13 @@ void DocumentsInMemory::set_counts(std::span<const std::uint64_t> offsets, std::
   counts_.assign(counts.begin(), counts.end());
 }
 
+void DocumentsInMemory::set_labels(std::vector<std::string> metadata_names, StringTable labels) {
+  if (labels.size() != size() * (1 + metadata_names.size()))
+    throw InputError("each document must have an id, and a value in each column of metadata");
+  metadata_names_ = std::move(metadata_names);
+  labels_ = std::move(labels);
+}
+
 std::string_view kind_name(KindInMemory kind) {
   return kFormatsInMemory.at(static_cast<std::size_t>(kind)).name;
 }
@@ -77,18 +84,29 @@ const Format& format_in_memory(const DocumentsInMemory& documents) {
   return kFormatsInMemory.at(static_cast<std::size_t>(documents.kind()));
 }
 
-Parser next_block_in_memory(const DocumentsInMemory& documents, std::size_t& next) {
+Parser next_block_in_memory(const DocumentsInMemory& documents, std::span<const std::string> metadata_names,
+                            std::size_t& next) {
   constexpr std::uint64_t kBytesInBlock = std::uint64_t{1} << 18U;
   const auto bytes_before = [&](std::size_t document) {
     const std::uint64_t item = documents.offsets()[document];
     return document + (documents.kind() == KindInMemory::kCounts ? item * sizeof(WordId)
                                                                  : documents.strings().offsets[item]);
   };
+  const std::vector<std::string>& names = documents.metadata_names();
+  std::vector<std::size_t> labels;
+  if (!documents.labels().empty()) labels.push_back(0);
+  for (const std::string& name : metadata_names) {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) throw InputError("the documents have no column " + shown(name));
+    labels.push_back(1 + (found - names.begin()));
+  }
   const std::size_t first = next;
   while (next < documents.size() && bytes_before(next) - bytes_before(first) < kBytesInBlock) ++next;
 
-  return {[&documents, first, end = next](std::string_view /*text*/, Sink& sink) {
+  return {[&documents, labels, first, end = next](std::string_view /*text*/, Sink& sink) {
     for (std::size_t document = first; document < end; ++document) {
+      for (const std::size_t label : labels)
+        sink.add_label(documents.labels()[(document * (1 + documents.metadata_names().size())) + label]);
       for (std::uint64_t at = documents.offsets()[document]; at < documents.offsets()[document + 1]; ++at) {
         switch (documents.kind()) {
           case KindInMemory::kTexts:

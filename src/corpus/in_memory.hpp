@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -26,6 +27,9 @@ class DocumentsInMemory {
   /// The rows of a compressed sparse matrix, once its vocabulary has been added.
   void set_counts(std::span<const std::uint64_t> offsets, std::span<const WordId> words,
                   std::span<const std::uint32_t> counts);
+  /// Once the documents are all there. `labels` has for each an id, which may be empty, and then a value for
+  /// each name. corpus.metadata_columns chooses among these as among a table's columns.
+  void set_labels(std::vector<std::string> metadata_names, StringTable labels);
 
   [[nodiscard]] Kind kind() const { return kind_; }
   [[nodiscard]] std::size_t size() const { return offsets_.size() - 1; }
@@ -34,8 +38,13 @@ class DocumentsInMemory {
   [[nodiscard]] const std::vector<std::uint64_t>& offsets() const { return offsets_; }
   [[nodiscard]] const std::vector<WordId>& words() const { return words_; }
   [[nodiscard]] const std::vector<std::uint32_t>& counts() const { return counts_; }
+  [[nodiscard]] const std::vector<std::string>& metadata_names() const { return metadata_names_; }
+  [[nodiscard]] const StringTable& labels() const { return labels_; }
   /// That were not UTF-8.
   [[nodiscard]] std::uint64_t repaired_lines() const { return repaired_lines_; }
+
+  /// Removed in training, beside those of corpus.stopwords.
+  std::vector<std::string> stop_words;
 
  private:
   Kind kind_;
@@ -43,6 +52,8 @@ class DocumentsInMemory {
   std::vector<std::uint64_t> offsets_{0};
   std::vector<WordId> words_;
   std::vector<std::uint32_t> counts_;
+  std::vector<std::string> metadata_names_;
+  StringTable labels_;
   std::uint64_t repaired_lines_ = 0;
 };
 
@@ -56,7 +67,8 @@ struct Parser;
 
 const Format& format_in_memory(const DocumentsInMemory& documents);
 /// A parser that ignores its text and gives a block's worth of documents from `next`, which it moves on.
-Parser next_block_in_memory(const DocumentsInMemory& documents, std::size_t& next);
+Parser next_block_in_memory(const DocumentsInMemory& documents, std::span<const std::string> metadata_names,
+                            std::size_t& next);
 
 }  // namespace corpus
 }  // namespace lyre

@@ -199,8 +199,9 @@ void open_in_memory(Source& source, const Preparation* replayed) {
   source.format = &format_in_memory(documents);
   source.words = source.format->words;
   if (source.words == WordsAs::kIds) source.vocabulary = documents.strings();
-  choose_metadata(source);
+  source.metadata_names = source.options.metadata_columns;
   settle_preparation(source, replayed);
+  if (replayed == nullptr) source.preparation.text_columns = source.options.text_column;
 }
 
 void open_saved(Source& source, std::unique_ptr<ByteSource> bytes, const Preparation* replayed) {

@@ -53,6 +53,7 @@ struct Batch {
   std::vector<std::uint64_t> offsets{0};  ///< Record r has the codes from offsets[r] to offsets[r + 1].
   std::vector<DocumentId> documents;      ///< Of each record. Only a matrix's parser fills it.
   StringTable labels;                     ///< Empty, or for each record an id and then its metadata.
+  StringTable texts;                      ///< Of each record as it was written, if the sink keeps them.
   std::size_t file = 0;
   std::size_t worker = 0;  ///< Whose dictionary numbers the words, if they were spelled out.
 

@@ -4,7 +4,9 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
+#include <utility>
 
 #include "corpus/formats/batch.hpp"
 #include "corpus/io/scan.hpp"
@@ -52,6 +54,7 @@ class Sink {
   }
 
   void add_text(std::string_view text) {
+    if (keeps_texts && !text.empty()) text_.append(text_.empty() ? "" : "\n").append(text);
     tokenizer.split(text, split_);
     if (!split_.empty() && split_.back() != kGap) split_.push_back(kGap);
   }
@@ -65,6 +68,7 @@ class Sink {
 
   void end_document() {
     if (!split_.empty()) end_text();
+    if (keeps_texts) batch_.texts.push_back(std::exchange(text_, {}));
     batch_.offsets.push_back(batch_.codes.size());
     length_ = 0;
   }
@@ -86,11 +90,13 @@ class Sink {
     batch_.offsets.resize(1);
     batch_.documents.clear();
     batch_.labels = {};
+    batch_.texts = {};
     return taken;
   }
 
   Tally tally;
   Tokenizer tokenizer;
+  bool keeps_texts = false;
 
  private:
   /// A text whose words must be selected later is kept as it was split. Its last kGap shows that.
@@ -103,6 +109,7 @@ class Sink {
   }
 
   bool whole_text_;
+  std::string text_;
   std::vector<WordId> split_;
   Batch batch_;
   std::uint64_t length_ = 0;

@@ -71,7 +71,8 @@ bool Reader::open_next_file() {
 bool Reader::next_task(Task& task) {
   if (const auto& held = source_.options.in_memory) {
     if (next_in_memory_ == held->size()) return false;
-    task.parser = std::make_shared<Parser>(next_block_in_memory(*held, next_in_memory_));
+    task.parser =
+        std::make_shared<Parser>(next_block_in_memory(*held, source_.metadata_names, next_in_memory_));
     return true;
   }
   if (source_.format->layout == Layout::kFiles) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "corpus/in_memory.hpp"
 #include "corpus/io/text_input.hpp"
 #include "corpus/limits.hpp"
 #include "corpus/text/stop_lists.hpp"
@@ -96,7 +97,7 @@ void add_as_split(std::string_view word, Tokenizer& tokenizer, Preparation& prep
   }
 }
 
-void read_stop_words(const WordList& lists, bool splits, Preparation& preparation) {
+void read_stop_words(const WordList& lists, const WordList& words, bool splits, Preparation& preparation) {
   Preparation bare;  // It only splits.
   bare.token_pattern = preparation.token_pattern;
   for (const Language& language : preparation.languages) bare.languages.push_back({language.code, {}});
@@ -113,6 +114,7 @@ void read_stop_words(const WordList& lists, bool splits, Preparation& preparatio
       for (const std::string& word : words_between_commas(typed)) add_as_split(word, *tokenizer, preparation);
     }
   };
+  std::ranges::for_each(words, add_line);
   for (const std::string& list : lists) {
     if (const StopList* built_in = built_in_list(list)) {
       add_built_in_words(*built_in, preparation, preparation.stopwords);
@@ -177,7 +179,8 @@ Preparation make_preparation(const CorpusOptions& options, bool is_text) {
     // A wrong one is refused here, where the ranks agree on errors.
     if (!options.token_pattern.empty()) static_cast<void>(TokenPattern(options.token_pattern, false));
   }
-  read_stop_words(lists, filters && preparation.version > 1, preparation);
+  read_stop_words(lists, options.in_memory ? options.in_memory->stop_words : WordList(),
+                  filters && preparation.version > 1, preparation);
   if (!options.phrases.empty()) preparation.phrases = read_phrases(options.phrases, preparation);
   return preparation;
 }
