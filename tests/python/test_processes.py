@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import lyre
+from lyre._listener import Listener
 
 PREAMBLE = """
 import numpy as np
@@ -27,13 +28,12 @@ def small(**parameters):
 def test_another_thread_runs_during_fit_and_ctrl_c_ends_it(themed, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setattr(tempfile, "tempdir", None)
-    ended = threading.Event()
+    steps = threading.Semaphore(0)
+    monkeypatch.setattr(Listener, "step", lambda _, iteration, *rest: iteration == 3 and steps.release())
 
     def interrupt_once_training():
-        while not ended.wait(0.01):
-            if any(trace.read_text().count("\n") > 3 for trace in tmp_path.glob("*/trace.csv")):
-                return os.kill(os.getpid(), signal.SIGINT)
-        return None
+        steps.acquire(timeout=60)
+        os.kill(os.getpid(), signal.SIGINT)
 
     # A shell starts its background jobs with the signal ignored.
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -45,7 +45,7 @@ def test_another_thread_runs_during_fit_and_ctrl_c_ends_it(themed, tmp_path, mon
                 model.fit(themed[0], output=output)
             assert list(tmp_path.iterdir()) == ([output] if output else [])
     finally:
-        ended.set()
+        monkeypatch.undo()
         signal.signal(signal.SIGINT, handler)
     stopped_at = (tmp_path / "run/trace.csv").read_text().count("\n") - 1
     model.set_params(max_iter=stopped_at + 2).fit(themed[0], output=tmp_path / "run")
