@@ -29,6 +29,11 @@ function(lyre_check_dependencies)
   if(NOT STEMMER_INCLUDE_DIR)
     list(APPEND missing libstemmer-dev)
   endif()
+  need(libhdf5-dev HDF5 COMPONENTS C)
+  find_path(LZF_INCLUDE_DIR lzf.h PATH_SUFFIXES liblzf)
+  if(NOT LZF_INCLUDE_DIR)
+    list(APPEND missing liblzf-dev)
+  endif()
   if(LYRE_TESTS)
     need(catch2 Catch2)
   endif()
@@ -50,6 +55,6 @@ lyre_check_dependencies()
 
 # What is installed must still find libraries that came from modules, Spack or conda.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
-# The MPI plug-in is looked for beside whatever loads it, and then at the top of the build.
+# The plug-ins are looked for beside whatever loads them, and then at the top of the build.
 list(APPEND CMAKE_INSTALL_RPATH $ORIGIN)
 list(APPEND CMAKE_BUILD_RPATH $ORIGIN ${PROJECT_BINARY_DIR})

@@ -1,7 +1,7 @@
 # What a wheel holds, or else what `cmake --install` and the .deb do.
 if(SKBUILD)
-  install(TARGETS lyre lyre_mpi DESTINATION _lyre_command)
-  install(TARGETS lyre_python lyre_mpi DESTINATION lyre)
+  install(TARGETS lyre lyre_mpi lyre_hdf5 DESTINATION _lyre_command)
+  install(TARGETS lyre_python lyre_mpi lyre_hdf5 DESTINATION lyre)
   return()
 endif()
 
@@ -12,7 +12,7 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set_property(TARGET lyre APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
 install(TARGETS lyre)
 install(FILES ${PROJECT_BINARY_DIR}/lyre-mallet TYPE BIN)
-install(TARGETS lyre_mpi DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(TARGETS lyre_mpi lyre_hdf5 DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(TARGETS lyre_library EXPORT lyre-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/lyre TYPE INCLUDE)
 install(DIRECTORY configs scripts/slurm DESTINATION ${CMAKE_INSTALL_DATADIR}/lyre USE_SOURCE_PERMISSIONS)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from lyre import _documents, _job, _native, _settings
+from lyre import _anndata, _documents, _job, _native, _settings
 from lyre._documents import Vocabulary
 from lyre._listener import Listener
 from lyre._native import Documents, InputError
@@ -95,6 +95,16 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         Without `vocabulary`, a matrix has the columns of the one that was fitted, or else those of `words_`.
         """
         return self._infer(self._new_documents(X, vocabulary))
+
+    def annotate(self, adata: Any, key: str = "topics") -> None:
+        """Puts an AnnData's shares in obsm["X_topics"], and p(gene | topic) in varm["topics"].
+
+        `key` takes the place of "topics". A gene that the model lacks gets zeros.
+        """
+        if not _anndata.is_anndata(adata):
+            raise InputError(f"adata must be an AnnData, not a {type(adata).__name__}")
+        shares = self._infer(self._new_documents(adata, None))
+        _anndata.write(adata, key, shares, self.components_, self.words_, self._other_settings())
 
     def perplexity(self, X: Any, *, vocabulary: Vocabulary | None = None) -> float:
         """Perplexity by document completion, as `lyre evaluate` measures it. Lower is better."""
@@ -212,6 +222,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return _settings.other_settings(self.settings, self._PARAMETERS | elsewhere)
 
     def _training_documents(self, X: Any, vocabulary: Vocabulary | None, job: _job.World) -> Documents:
+        X, vocabulary = _anndata.unwrap(X, vocabulary, self._other_settings())
         X = _documents.sort_out(X)
         if isinstance(X, Documents):
             _refuse_vocabulary(vocabulary)
@@ -229,6 +240,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def _new_documents(self, X: Any, vocabulary: Vocabulary | None) -> Documents:
         check_is_fitted(self)
+        X, vocabulary = _anndata.unwrap(X, vocabulary, self._other_settings())
         X = _documents.sort_out(X)
         if isinstance(X, Documents):
             _refuse_vocabulary(vocabulary)

@@ -22,19 +22,22 @@ BUILD_PACKAGES=(
   "libexpat1-dev header:expat.h"
   "zlib1g-dev header:zlib.h"
   "libzstd-dev header:zstd.h"
+  "libhdf5-dev header:hdf5/serial/hdf5.h header:hdf5.h"
+  "liblzf-dev header:liblzf/lzf.h header:lzf.h"
   "catch2 header:catch2/catch.hpp header:catch2/catch_all.hpp"
 )
 
 # The same from conda-forge, for the wheel. Its other libarchive links LZO, which is under the GPL.
+# Its shared HDF5 would bring curl, OpenSSL and Kerberos.
 # shellcheck disable=SC2034
 CONDA_PACKAGES=(openmpi=4 libboost-devel yaml-cpp libhwy cli11 fmt eigen icu nlohmann_json 'libarchive=*=lgpl*'
-  expat zlib zstd)
+  expat zlib zstd 'hdf5-static=*=nompi*' liblzf)
 
 # For the Python package and all the tests.
 # shellcheck disable=SC2034
 PYTHON_HEADERS="python3-dev python:Python.h"
 # shellcheck disable=SC2034
-PYTHON_PACKAGES=(nanobind numpy scipy scikit-learn pandas mpi4py matplotlib pytest pytest-xdist)
+PYTHON_PACKAGES=(nanobind numpy scipy scikit-learn pandas anndata mpi4py matplotlib pytest pytest-xdist)
 
 has() {
   local what=${1#*:} test_line

@@ -143,6 +143,14 @@ std::optional<double> Cooccurrence::u_mass(const WordList& topic) const {
   });
 }
 
+std::optional<double> Cooccurrence::u_mass_of_counts(const WordList& topic) const {
+  return mean_over_pairs(topic, [this](WordId higher, WordId lower) {
+    const double given = probability(higher, higher);
+    const double epsilon = kCoherenceEpsilon / static_cast<double>(windows_);
+    return given == 0 ? 0 : std::log((probability(higher, lower) + epsilon) / given);
+  });
+}
+
 std::optional<double> Cooccurrence::npmi(const WordList& topic) const {
   return mean_over_pairs(topic, [this](WordId higher, WordId lower) { return pair_npmi(higher, lower); });
 }

@@ -34,6 +34,8 @@ class alignas(64) Cooccurrence {
 
   /// The mean over pairs of log((P(a, b) + eps) / P(a)), where a ranks above b. Meant for whole documents.
   [[nodiscard]] std::optional<double> u_mass(const WordList& topic) const;
+  /// The same with eps added to the number of windows that hold both, not to their share.
+  [[nodiscard]] std::optional<double> u_mass_of_counts(const WordList& topic) const;
   /// The mean over pairs of log((P(a, b) + eps) / (P(a) P(b))) / -log(P(a, b) + eps).
   [[nodiscard]] std::optional<double> npmi(const WordList& topic) const;
   /// The mean cosine between each word's vector of NPMI and the sum of those vectors.

@@ -10,7 +10,6 @@
 #include "store/plain_text.hpp"
 
 namespace lyre {
-namespace {
 
 void fill_proportions(const FittedDocument& document, std::vector<double>& proportions) {
   proportions = document.priors->alpha;
@@ -19,7 +18,7 @@ void fill_proportions(const FittedDocument& document, std::vector<double>& propo
   for (double& proportion : proportions) proportion /= sum;
 }
 
-void append_topic_rows(NpzWriter& file, const Model& model) {
+void visit_topic_rows(const Model& model, const std::function<void(const std::vector<double>&)>& visit) {
   const TopicWeights& weights = model.weights;
   const double beta = model.type->fitted_priors(weights.priors()).beta;
   std::vector<double> row;
@@ -28,11 +27,9 @@ void append_topic_rows(NpzWriter& file, const Model& model) {
     for (const WeightedWord& listed : topic) mass += listed.weight;
     row.assign(weights.words(), beta / mass);
     for (const auto& [word, weight] : topic) row[word] += weight / mass;
-    file.append(row);
+    visit(row);
   }
 }
-
-}  // namespace
 
 void write_mallet_document_topics(const Model& model, const RunDocuments& documents, int threads,
                                   const std::filesystem::path& output) {
@@ -57,7 +54,7 @@ void write_npz(const Model& model, const RunDocuments& documents, int threads,
   const TopicWeights& weights = model.weights;
   NpzWriter file(output);
   file.begin("topic_term_dists", "<f8", {weights.topics(), weights.words()});
-  append_topic_rows(file, model);
+  visit_topic_rows(model, [&](const std::vector<double>& row) { file.append(row); });
 
   file.begin("doc_topic_dists", "<f8", {documents.size(), weights.topics()});
   std::vector<std::uint64_t> lengths;

@@ -30,10 +30,11 @@ Config settings_of_run(const std::filesystem::path& run) {
 Config settings_for_file(Config run, const std::filesystem::path& path,
                          std::span<const std::string> overrides, Progress& progress) {
   constexpr auto kKeysThatApply = std::to_array<std::string_view>(
-      {"corpus.format", "corpus.vocabulary", "corpus.encoding", "corpus.first_id", "corpus.orientation",
-       "corpus.round_counts", "corpus.delimiter", "corpus.quotes", "corpus.header", "corpus.skip_rows",
-       "corpus.sheet", "corpus.text_column", "corpus.id_column", "train.threads", "train.device",
-       "train.device_memory"});
+      {"corpus.format",      "corpus.vocabulary",    "corpus.encoding",    "corpus.first_id",
+       "corpus.orientation", "corpus.round_counts",  "corpus.delimiter",   "corpus.quotes",
+       "corpus.header",      "corpus.skip_rows",     "corpus.sheet",       "corpus.layer",
+       "corpus.genome",      "corpus.feature_types", "corpus.word_column", "corpus.text_column",
+       "corpus.id_column",   "train.threads",        "train.device",       "train.device_memory"});
   run.corpus = options_for_other_file(run.corpus, path);
   // Those were choices for another job, perhaps on another machine.
   run.train.threads.reset();

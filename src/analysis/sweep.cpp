@@ -6,7 +6,9 @@
 #include <cstdlib>
 #include <map>
 
+#include "analysis/choice_scores.hpp"
 #include "analysis/evaluation.hpp"
+#include "analysis/sweep_jobs.hpp"
 #include "analysis/topic_measures.hpp"
 #include "run/identity.hpp"
 #include "run/output_guard.hpp"
@@ -65,6 +67,9 @@ struct SweepRow {
   Values diversity{};
   Values stability{};  ///< For each pair of seeds.
   Values train_seconds{};
+  Values arun{};
+  Values cao_juan{};
+  Values mimno{};
 
   [[nodiscard]] std::optional<double> best_perplexity() const { return std::ranges::min(perplexity); }
 };
@@ -84,8 +89,12 @@ SweepRow measure_runs(std::span<const Config> runs) {
     const Model model = load_model(ModelFile(folder.model()));
     std::vector<WordList> topics = words_by_topic(model.weights, kDefaultTopWords);
     Communicator alone = Communicator::alone();
-    const Cooccurrence counts =
-        count_in_run(RunDocuments(folder), model, topics, choose_threads(alone, run.train.threads));
+    const int threads = choose_threads(alone, run.train.threads);
+    const RunDocuments documents(folder);
+    row.arun.push_back(arun_2010(model, documents, threads));
+    row.cao_juan.push_back(cao_juan_2009(model.weights));
+    row.mimno.push_back(mimno_2011(model, documents, threads));
+    const Cooccurrence counts = count_in_run(documents, model, topics, threads);
     SweepRow::Values npmi;
     for (const WordList& topic : topics) npmi.push_back(counts.npmi(topic));
     row.npmi.push_back(mean_of(npmi));
@@ -113,7 +122,7 @@ const SweepRow* suggested_row(std::span<const SweepRow> rows) {
 std::string sweep_table(std::span<const SweepRow> rows, const SweepRow* suggested) {
   std::string table =
       "topics\tseeds\tperplexity\tbest_perplexity\tnpmi\texclusivity\tdiversity\tstability\ttrain_"
-      "seconds\tsuggested\n";
+      "seconds\tsuggested\tarun\tcao_juan\tmimno\n";
   const auto add = [&](std::optional<double> value, int decimals) {
     table += value ? fmt::format("\t{:.{}f}", *value, decimals) : "\t";
   };
@@ -125,7 +134,9 @@ std::string sweep_table(std::span<const SweepRow> rows, const SweepRow* suggeste
       add(mean_of(*values), 4);
     }
     add(mean_of(row.train_seconds), 1);
-    table += &row == suggested ? "\tyes\n" : "\tno\n";
+    table += &row == suggested ? "\tyes" : "\tno";
+    for (const SweepRow::Values* values : {&row.arun, &row.cao_juan, &row.mimno}) add(mean_of(*values), 6);
+    table += '\n';
   }
   return table;
 }
@@ -171,11 +182,7 @@ std::optional<std::string> sweep_runs(Communicator& world, SweepOptions options,
         fmt::format("holding out a share of {} of the documents (corpus.held_out)", kDefaultHeldOutShare));
   });
 
-  for (std::size_t run = 0; run < runs.size(); ++run) {
-    progress.note(fmt::format("run {} of {}: {} topics, seed {}", run + 1, runs.size(),
-                              runs[run].model.topics, runs[run].train.seed));
-    if (train_run(world, runs[run], controls) != RunStatus::kFinished) return std::nullopt;
-  }
+  if (!train_sweep(world, runs, options.at_once, controls, progress)) return std::nullopt;
   controls.input->reset();
   world.set_timeout(0);  // The other ranks have nothing to do but wait for the table.
   std::string table;

@@ -14,6 +14,7 @@ struct SweepOptions {
   std::vector<std::string> settings;  ///< [CONFIG.yaml] [key=value ...]
   std::vector<std::uint64_t> topics;  ///< Empty: the config's.
   std::vector<std::uint64_t> seeds;   ///< Empty: the config's and the next two.
+  std::size_t at_once = 0;            ///< Runs. 0: as many as is quickest.
 };
 
 /// Trains, resumes or passes over a run for each number of topics and each seed, on one reading of the

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "analysis/document_exports.hpp"
+#include "analysis/h5ad_export.hpp"
 #include "cli/commands.hpp"
 #include "cli/helpers.hpp"
 #include "run/output_guard.hpp"
@@ -44,6 +45,8 @@ void export_run(const ExportArguments& arguments) {
     write_mallet_topic_keys(open_model(arguments.run), arguments.output);
   } else if (arguments.format == "mallet-word-topic-counts") {
     write_mallet_word_topic_counts(open_model(arguments.run), arguments.output);
+  } else if (arguments.format == "h5ad") {
+    write_h5ad(load_model(open_model(arguments.run)), folder, threads_alone({}), arguments.output);
   } else {
     const Model model = load_model(open_model(arguments.run));
     const auto write = arguments.format == "npz" ? write_npz : write_mallet_document_topics;
@@ -64,7 +67,7 @@ Command export_command() {
                          .help = "What to write",
                          .required = true,
                          .choices = {"mallet-state", "mallet-topic-keys", "mallet-doc-topics",
-                                     "mallet-word-topic-counts", "npz"}},
+                                     "mallet-word-topic-counts", "npz", "h5ad"}},
                         {.name = "--output",
                          .value = &arguments->output,
                          .help = "The file to write; a name ending in .gz is compressed",

@@ -57,6 +57,8 @@ Command sweep_command() {
               {{"SETTINGS", &arguments->sweep.settings, "[CONFIG.yaml] [key=value ...], as for train"},
                {"--topics", &arguments->topics, "Numbers of topics, with commas; by default model.topics"},
                {"--seeds", &arguments->seeds, "Seeds, with commas; by default train.seed and the next two"},
+               {"--at-once", &arguments->sweep.at_once,
+                "Runs to train at once; by default as many as is quickest"},
                {"--overwrite", &arguments->overwrite, "Start each run afresh"}},
           .run = [arguments](Communicator& world) { return run_sweep(world, *arguments); }};
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "corpus/shard/binarize.hpp"
 #include "corpus/shard/raw_shard.hpp"
 #include "corpus/shard/repeated_ids.hpp"
 #include "corpus/shard/sharding.hpp"
@@ -42,6 +43,7 @@ void finish_corpus(Communicator& world, Source& source, RawShard raw, int thread
       std::ranges::any_of(raw.batches, [](const Batch& batch) { return !batch.labels.text.empty(); });
   count_words(world, raw.batches, source.name, threads, corpus);
   distribute(world, std::move(raw.batches), source.format->matrix(), source.name, threads, corpus);
+  if (source.preparation.binarize && source.format->matrix()) binarize_matrix(world, corpus);
   if (source.document_names) {
     corpus.document_ids = {};
     for (std::size_t document = 0; document < corpus.shard.documents(); ++document) {
@@ -168,6 +170,8 @@ Corpus stream_corpus_against(const CorpusOptions& options, const StringTable& vo
   totals.metadata_names = source.metadata_names;
   const std::size_t blocks = corpus::kStreamedBlocksForEachThread * reader.sinks().size();
   for (corpus::Batches batches; !(batches = reader.read(blocks)).empty();) {
+    if (preparation.binarize && unknown == UnknownWords::kLeaveOut)
+      corpus::binarize_records(batches, threads);
     totals.unknown_tokens +=
         matcher.match(batches, reader, source.vocabulary ? source.vocabulary->size() : reader.word_ids());
     const DocumentId first = totals.documents;

@@ -36,6 +36,7 @@ struct CorpusOptions {
   std::string layer = "X";
   std::string genome{};
   std::vector<std::string> feature_types{};
+  std::string word_column{};
   bool binarize = false;
   std::vector<std::string> text_column{};
   /// For new documents: the columns that the run's text came from, stated or guessed. No key sets them.

@@ -18,7 +18,8 @@ namespace {
 /// How far a forecast of memory may be out.
 constexpr double kMemoryError = 0.15;
 
-/// This rank's even share of its host's memory, or of its control group's.
+}  // namespace
+
 double memory_share(const Communicator& world) {
   const double host =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
@@ -28,8 +29,6 @@ double memory_share(const Communicator& world) {
     share = std::min(share, static_cast<double>(address_space.rlim_cur));
   return share;
 }
-
-}  // namespace
 
 std::string spoken_bytes(double bytes) {
   return bytes < 1e9 ? fmt::format("{:.1f} MB", bytes / 1e6) : fmt::format("{:.1f} GB", bytes / 1e9);

@@ -16,6 +16,9 @@ Forecast forecast_job(const CorpusProfile& corpus, const ModelOptions& model, co
 std::string refuse_what_cannot_fit(Communicator& world, const CorpusProfile& corpus,
                                    const ModelOptions& model, const TrainOptions& options);
 
+/// This rank's even share of its host's memory, or of its control group's.
+double memory_share(const Communicator& world);
+
 /// Such as "1.5 GB".
 std::string spoken_bytes(double bytes);
 

@@ -161,13 +161,15 @@ Config TrainingInput::adapted(Config config) const {
   return config;
 }
 
-void TrainingInput::visit_whole(const std::function<void(const Corpus&)>& visit) {
-  std::optional<Shard> training;
-  if (held_out_ && held_out_->taken()) {
-    training = std::exchange(corpus_.shard, with_held_out(corpus_.shard, *held_out_->taken()));
+void TrainingInput::visit_whole(const std::function<void(const Corpus&)>& visit) const {
+  if (!held_out_ || !held_out_->taken()) {
+    visit(corpus_);
+    return;
   }
-  visit(corpus_);
-  if (training) corpus_.shard = std::move(*training);
+  Corpus whole;
+  whole.shard = with_held_out(corpus_.shard, *held_out_->taken());
+  whole.document_ids = corpus_.document_ids;
+  visit(whole);
 }
 
 }  // namespace lyre

@@ -12,7 +12,8 @@
 namespace lyre {
 
 /// All that a job reads before it trains. Runs that differ only in their number of topics, their priors and
-/// their `train` section can share it. Every call that is not const is collective.
+/// their `train` section can share it, and on one rank at the same time. Every call that is not const is
+/// collective.
 class TrainingInput {
  public:
   TrainingInput(Communicator& world, const Config& config, const Callbacks& callbacks);
@@ -40,8 +41,8 @@ class TrainingInput {
   /// warm-up. Throws an InputError if the number of topics does not suit the fixed counts.
   [[nodiscard]] Config adapted(Config config) const;
 
-  /// Visits the corpus with a held-out share in its places.
-  void visit_whole(const std::function<void(const Corpus&)>& visit);
+  /// Visits the shard and its ids, with a held-out share in its places.
+  void visit_whole(const std::function<void(const Corpus&)>& visit) const;
 
  private:
   void load_to_continue(Communicator& world, const Config& config, int threads);

@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 from conftest import Lyre
 
@@ -129,6 +130,42 @@ def test_priors_are_learned_only_after_the_burn_in_and_a_model_goes_on(mallet, t
     (tmp_path / "flags").write_text("input-model = model\nnum-iterations = 0\noutput-state = again\n")
     mallet("train-topics", "--config", "flags", "--input", "docs.mallet")
     assert state(tmp_path / "again") == learned
+
+
+def test_pycistopics_and_dariahs_files_parse_as_tables(mallet, tmp_path):
+    """Both read with pandas, and would take a header or a trailing tab for data."""
+
+    def read(name, sep="\t", **options):
+        return pd.read_csv(tmp_path / name, sep=sep, header=None, **options)
+
+    (tmp_path / "regions.txt").write_text("0\t0\t0 10 7\n1\t0\t\n2\t0\t7 123456\n")
+    mallet(*IMPORT, "--input", "regions.txt", "--preserve-case", "--token-regex", r"\S+")
+    flags = """--alpha 50 --beta 0.1 --optimize-interval 0 --num-iterations 150 --doc-topics-threshold 0.0
+        --random-seed 555 --output-doc-topics shares --output-state state.gz --output-topic-keys keys
+        --inferencer-filename model --word-topic-counts-file counts"""
+    mallet(*TRAIN, *flags.split())
+    assert state(tmp_path / "state.gz")[0] == [25, 25]
+    assert read("state.gz", " ", skiprows=3)[4].tolist() == [0, 10, 7, 7, 123456]
+    assert read("shares").shape == (3, 4) and read("shares").iloc[1].tolist() == [1, 1, 0.5, 0.5]
+    counts = rows(tmp_path / "counts", " ")
+    assert [(word, sum(int(pair.split(":")[1]) for pair in pairs)) for _, word, *pairs in counts] == [
+        ("0", 1),
+        ("10", 1),
+        ("7", 2),
+        ("123456", 1),
+    ]
+
+    mallet(*IMPORT)
+    flags = """--input docs.mallet --num-topics 2 --alpha 0.1 --beta 0.01 --num-iterations 50 --num-threads
+        --num-top-words 200 --output-doc-topics shares --output-topic-keys keys
+        --topic-word-weights-file weights --word-topic-counts-file counts"""
+    assert mallet("train-topics", *flags.split()).stdout == ""  # dariah does not drain it.
+    assert read("shares")[[2, 3]].sum(axis=1).tolist() == pytest.approx([1] * 41)
+    assert read("shares").shape == (41, 4) and read("keys").shape == (2, 3)
+    weights = read("weights").pivot(index=0, columns=1, values=2)
+    assert weights.sum().to_dict() == pytest.approx(
+        {word.lower(): 60.02 for theme in THEMES for word in theme}
+    )
 
 
 def test_folders_are_imported(lyre, mallet, tmp_path):

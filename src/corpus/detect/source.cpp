@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "corpus/cells/cell_file.hpp"
 #include "corpus/detect/columns.hpp"
 #include "corpus/detect/detect.hpp"
 #include "corpus/detect/open_input.hpp"
@@ -215,6 +216,7 @@ void open_saved(Source& source, std::unique_ptr<ByteSource> bytes, const Prepara
   source.preparation = replayed != nullptr ? *replayed : source.saved->preparation;
   source.preparation.from_text = source.saved->preparation.from_text;
   source.notes.emplace_back("Format: lyre, as it was prepared when imported");
+  if (replayed == nullptr && source.options.binarize) source.preparation.binarize = true;
   if (replayed != nullptr || !source.options.stopwords) return;
   // More stop words can still be taken out.
   CorpusOptions lists{
@@ -283,6 +285,9 @@ Source open_source(const CorpusOptions& options, int ranks, const Preparation* r
   auto bytes = std::make_unique<ByteSource>(first_of_corpus(source).path);
   if (bytes->begins_with(SavedCorpus::kMagic)) {
     open_saved(source, std::move(bytes), replayed);
+  } else if (is_cell_file(source, *bytes)) {
+    open_cell_file(source, *bytes, replayed != nullptr);
+    settle_preparation(source, replayed);
   } else {
     open_text(source, std::move(bytes), list.is_collection, replayed);
   }

@@ -16,6 +16,8 @@
 
 namespace lyre::corpus {
 
+struct CellFile;
+
 /// What is to be read and how. Every rank works out the same.
 struct Source {
   CorpusOptions options;
@@ -39,6 +41,7 @@ struct Source {
   // The first file, which was opened to find the format: a pipe cannot be opened twice.
   std::unique_ptr<TextInput> opened;
   std::unique_ptr<SavedCorpus> saved;
+  std::shared_ptr<CellFile> cells;
 };
 
 /// With a `replayed` preparation, the options that would make another are ignored.

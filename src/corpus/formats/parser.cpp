@@ -30,6 +30,8 @@ std::span<const Format> all_formats() {
       Format{"xlsx", WordsAs::kText, Layout::kTable, open_csv},
       Format{"dtm", WordsAs::kIds, Layout::kTable, open_dtm},
       Format{"files", WordsAs::kText, Layout::kFiles, nullptr},
+      Format{"h5ad", WordsAs::kIds, Layout::kSaved, nullptr},
+      Format{"10x-h5", WordsAs::kIds, Layout::kSaved, nullptr},
       Format{"lyre", WordsAs::kIds, Layout::kSaved, nullptr},
   };
   return kFormats;

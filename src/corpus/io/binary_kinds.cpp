@@ -20,7 +20,7 @@ std::string_view binary_kind(std::string_view start) {
        {"ARROW1\0\0"sv,
         "an Arrow or Feather file; in Python, give a column of pandas.read_feather() to lyre.LDA, or save it "
         "as CSV"},
-       {"\x89HDF\r\n", "an HDF5 file; save its counts as Matrix Market"},
+       {"\x89HDF\r\n", "an HDF5 file, which must be read alone"},
        {"\x93NUMPY", "a NumPy array; in Python, give it to lyre.LDA"},
        {"\x80\x04\x95", "a pickle; in Python, give its texts or counts to lyre.LDA"},
        {"\x80\x05\x95", "a pickle; in Python, give its texts or counts to lyre.LDA"},

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "corpus/limits.hpp"
+#include "corpus/shard/binarize.hpp"
 #include "corpus/shard/finish_text.hpp"
 #include "corpus/shard/sharding.hpp"
 
@@ -88,6 +89,7 @@ RawShard read_everything(Communicator& world, Source& source, Reader& reader) {
   RawShard raw;
   raw.batches = reader.read_all(world);
   if (source.words == WordsAs::kText) finish_text(world, source, reader, raw.batches);
+  if (source.preparation.binarize) binarize_records(raw.batches, reader.threads());
   note_tallies(world, source, reader);
   if (source.format->matrix()) {
     settle_matrices(world, source, reader, raw);

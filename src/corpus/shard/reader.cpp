@@ -5,6 +5,7 @@
 #include <mutex>
 #include <thread>
 
+#include "corpus/cells/cell_file.hpp"
 #include "corpus/detect/open_input.hpp"
 #include "corpus/in_memory.hpp"
 #include "corpus/limits.hpp"
@@ -25,6 +26,7 @@ Reader::Reader(Source& source, int rank, int ranks, int threads)
   }
   if (const auto& held = source.options.in_memory) sinks_[0].tally.repaired_lines = held->repaired_lines();
   if (source.saved) source.saved->keep_to(rank, ranks);
+  if (source.cells) source.cells->matrix.keep_to(rank, ranks);
   choose_share(rank, ranks);
 }
 
@@ -69,6 +71,10 @@ bool Reader::open_next_file() {
 }
 
 bool Reader::next_task(Task& task) {
+  if (source_.cells) {
+    task.parser = source_.cells->next_block();
+    return task.parser != nullptr;
+  }
   if (const auto& held = source_.options.in_memory) {
     if (next_in_memory_ == held->size()) return false;
     task.parser =

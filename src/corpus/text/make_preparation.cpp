@@ -166,6 +166,7 @@ Preparation make_preparation(const CorpusOptions& options, bool is_text) {
   Preparation preparation;
   // A key that release 1 lacked asks for another corpus than its run had, and the run will say so.
   if (options.as_release_1 && key_that_needs_text(options).empty()) preparation.version = 1;
+  preparation.binarize = options.binarize;
   preparation.pretokenized = options.pretokenized;
   preparation.lowercase = options.lowercase && (!options.pretokenized || !options.token_pattern.empty());
   preparation.keep_numbers = options.keep_numbers || !filters;

@@ -20,6 +20,7 @@ std::string to_json(const Preparation& preparation) {
                         {"libsvm_from_zero", preparation.libsvm_from_zero},
                         {"text_columns", preparation.text_columns},
                         {"from_text", preparation.from_text}};
+  if (preparation.binarize) object["binarize"] = true;
   if (preparation.version == 1) return object.dump();
   object["strip"] = preparation.strip;
   object["token_pattern"] = preparation.token_pattern;
@@ -54,6 +55,7 @@ Preparation preparation_from_json(std::string_view json) {
     preparation.libsvm_from_zero = object.value("libsvm_from_zero", false);
     preparation.text_columns = object.value("text_columns", std::vector<std::string>());
     preparation.from_text = object.value("from_text", false);
+    preparation.binarize = object.value("binarize", false);
     if (preparation.version == 1) return preparation;
     object.at("strip").get_to(preparation.strip);
     object.at("token_pattern").get_to(preparation.token_pattern);

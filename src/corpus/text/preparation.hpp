@@ -47,6 +47,7 @@ struct Preparation {
   /// Of the corpus, if it was a table. New documents must have them too.
   std::vector<std::string> text_columns;
   bool from_text = false;  ///< Not from counts, which have no word order.
+  bool binarize = false;   ///< A word counts once in a document.
 
   bool operator==(const Preparation&) const = default;
 };
