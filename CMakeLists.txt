@@ -25,9 +25,9 @@ include(cmake/Cuda.cmake)
 include(cmake/Module.cmake)
 
 # In the order of their dependencies.
-foreach(module src/core comm sampler sampler/gpu sampler/cpu sampler/cuda src/corpus src/generate src/store
-               src/plan src/schedule src/placement src/models src/inference src/config src/train src/run
-               src/analysis src/report src/search src/predict src/mallet src/api src/cli)
+foreach(module src/core comm sampler sampler/gpu sampler/cpu sampler/cuda src/corpus src/covariates src/generate
+               src/store src/plan src/schedule src/placement src/models src/inference src/config src/train src/run
+               src/analysis src/effects src/report src/search src/predict src/mallet src/api src/cli)
   add_subdirectory(${module})
 endforeach()
 

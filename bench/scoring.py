@@ -44,10 +44,12 @@ class Scorer:
         random = np.random.default_rng(1)
         self.documents: list[list[str]] = [list(words[random.permutation(d)]) for d in held_out.documents()]
 
-    def perplexity(self, model: WordTopicCounts, alpha: float, beta: float) -> float:
+    def perplexity(self, model: WordTopicCounts, alpha: float | np.ndarray, beta: float) -> float:
+        """Alpha is one number, or has a row for each held-out document."""
         frequencies = model.counts.sum(axis=1)
         rows = {word: row for row, word in enumerate(model.words) if frequencies[row] > 0}
         known = [[rows[word] for word in document if word in rows] for document in self.documents]
+        alphas = np.broadcast_to(alpha, (len(known), model.counts.shape[1]))[[len(t) >= 2 for t in known]]
         known = [tokens for tokens in known if len(tokens) >= 2]
         scale = 1 / (model.counts.sum(axis=0) + self.vocabulary_size * beta)
 
@@ -56,10 +58,10 @@ class Scorer:
             documents = known[first : first + DOCUMENTS_AT_ONCE]
             seen = _Tokens(model, [tokens[: len(tokens) // 2] for tokens in documents], beta)
             hidden = _Tokens(model, [tokens[len(tokens) // 2 :] for tokens in documents], beta)
-            mix = np.full((len(documents), len(scale)), alpha)
+            mix = prior = alphas[first : first + DOCUMENTS_AT_ONCE]
             for _ in range(FOLD_IN_STEPS):
                 weights = mix * scale
-                mix = alpha + weights * seen.spread(1 / seen.probabilities(weights))
+                mix = prior + weights * seen.spread(1 / seen.probabilities(weights))
             probabilities = hidden.probabilities(mix / mix.sum(axis=1, keepdims=True) * scale)
             log_probability += float(np.log(probabilities).sum())
             scored += len(probabilities)

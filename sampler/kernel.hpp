@@ -19,11 +19,21 @@ class RotatingTable;
 class SharedTable;
 struct Sharing;
 
+/// An alpha for each of a shard's documents. Only the CPU's kernel by word samples with them.
+struct DocumentAlphas {
+  static constexpr std::size_t kLongestDocument = 65535;
+
+  std::vector<std::uint32_t> row_of;  ///< For each document that has tokens.
+  std::vector<float> rows;            ///< Each has a value for each topic.
+};
+
 /// What steers one iteration.
 struct Sweep {
   std::uint64_t seed = 0;
   std::uint64_t iteration = 0;  ///< From 1.
   Priors priors;
+  /// If any, these stand in for priors.alpha, and stay as they are until the sweep ends.
+  const DocumentAlphas* alphas = nullptr;
 };
 
 /// The whole word-topic table, kept where a kernel samples it. A lone rank has nobody to send rows to,

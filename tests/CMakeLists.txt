@@ -81,4 +81,6 @@ add_subdirectory(fuzz)
 
 lyre_tests(analysis LIBRARIES lyre_report lyre_cpu)
 
+lyre_tests(effects LIBRARIES lyre_effects)
+
 lyre_tests(predict LIBRARIES lyre_predict lyre_cpu lyre_cuda RANKS 3)

@@ -18,7 +18,7 @@ def installed() -> bool:
     return importlib.util.find_spec("tomotopy") is not None
 
 
-def _counts(model: Any) -> WordTopicCounts:
+def word_topic_counts(model: Any) -> WordTopicCounts:
     words = np.concatenate([document.words for document in model.docs])
     topics = np.concatenate([document.topics for document in model.docs])
     shape = (len(model.used_vocabs), model.k)
@@ -49,6 +49,6 @@ def curve(trial: Trial, level: float, cap: float) -> list[Point]:
             seconds += time.perf_counter() - start
             iteration += 1
         start = time.perf_counter()
-        counts = _counts(model)
+        counts = word_topic_counts(model)
         points.append(trial.point(iteration, seconds, counts, loading + time.perf_counter() - start))
     return points

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace lyre::cpu {
@@ -47,6 +48,13 @@ void BatchSampler::begin_sweep(const Sweep& sweep) {
   priors_ = {.inner = by_word ? alpha : beta,
              .outer = by_word ? beta : alpha,
              .beta_sum = sweep.priors.beta * static_cast<double>(vocabulary_size_)};
+  if (sweep.alphas == nullptr || sweep.alphas->rows.empty()) return;
+  const std::size_t rows = sweep.alphas->rows.size() / topics_;
+  priors_.own_rows = sweep.alphas->row_of.data();
+  priors_.own_stride = (topics_ + kPadding - 1) / kPadding * kPadding;
+  priors_.own.resize(rows * priors_.own_stride);
+  for (std::size_t row = 0; row < rows; ++row)
+    std::copy_n(&sweep.alphas->rows[row * topics_], topics_, &priors_.own[row * priors_.own_stride]);
 }
 
 std::uint64_t BatchSampler::sample(std::size_t batch, InnerRows& inner, CountRows& outer, TopicTotals& totals,

@@ -10,6 +10,8 @@
 
 #include <cstdint>
 #include <span>
+#include <type_traits>
+#include <variant>
 
 #include "cpu/column_sums-inl.hpp"
 #include "cpu/rows/dense_rows.hpp"
@@ -22,8 +24,9 @@ namespace lyre::cpu::HWY_NAMESPACE {
 /// One token while it is sampled against a dense inner row: the whole formula for every topic, in one
 /// bucket. A token that stays does the same few writes as one that moves, so nothing is mispredicted.
 ///
-/// kMostTopics is 0 for any number; a small one lets the compiler unroll the loops.
-template <std::uint32_t kMostTopics>
+/// kMostTopics is 0 for any number; a small one lets the compiler unroll the loops. kOwnPriors is for
+/// RowPriors::own.
+template <std::uint32_t kMostTopics, bool kOwnPriors = false>
 class DenseProposal {
  public:
   using Rows = DenseRows;
@@ -35,7 +38,8 @@ class DenseProposal {
         : cells(rows.cells(0)),
           stride(kMostTopics != 0 ? kMostTopics : rows.stride()),
           topics(static_cast<std::uint32_t>(scales.topics())),
-          inner_priors(scales.priors().inner.data()),
+          inner_priors(kOwnPriors ? scales.priors().own.data() : scales.priors().inner.data()),
+          prior_rows(scales.priors().own_rows),
           bounds(scales.bounds()),
           prior_weights(scales.prior_weights()) {}
 
@@ -43,6 +47,7 @@ class DenseProposal {
     std::size_t stride;
     std::uint32_t topics;
     const float* inner_priors;
+    const std::uint32_t* prior_rows;
     const float* bounds;
     const float* prior_weights;
   };
@@ -70,6 +75,7 @@ class DenseProposal {
       cells = copy;
     }
     cells_ = cells;
+    if constexpr (kOwnPriors) priors_ = shared.inner_priors + (shared.prior_rows[inner_row] * shared.stride);
     --cells[own];
     --outer.counts()[own];
   }
@@ -77,13 +83,15 @@ class DenseProposal {
   HWY_INLINE void weigh(const Shared& shared, OuterRow& outer) {
     const Rows::Cell* const cells = cells_;
     const Count* const counts = outer.counts();
+    const float* priors = shared.inner_priors;
+    if constexpr (kOwnPriors) priors = priors_;
     const std::uint32_t steps = ((kMostTopics != 0 ? kMostTopics : shared.topics) + kWidth - 1) / kWidth;
     sums_.sum(steps, [&](std::uint32_t first, hn::Vec<Floats> sum) HWY_ATTR {
       const auto load = [&](const float* values) HWY_ATTR { return hn::Load(Floats(), values + first); };
       const auto narrow = hn::LoadU(hn::Rebind<Rows::Cell, Floats>(), cells + first);
       const auto inner = hn::ConvertTo(Floats(), hn::PromoteTo(Ints(), narrow));
       const auto outer_counts = hn::ConvertTo(Floats(), hn::Load(Ints(), counts + first));
-      return hn::MulAdd(hn::Add(inner, load(shared.inner_priors)),
+      return hn::MulAdd(hn::Add(inner, load(priors)),
                         hn::MulAdd(outer_counts, load(shared.bounds), load(shared.prior_weights)), sum);
     });
   }
@@ -132,6 +140,7 @@ class DenseProposal {
  private:
   using Floats = FloatsUpTo<kBlock>;
   using Ints = hn::RebindToSigned<Floats>;
+  static_assert(kPadding == 2 * kBlock, "rows of priors are as long as those of counts");
   using Sums = ColumnSums<Floats>;
   static constexpr std::uint32_t kWidth = Sums::kWidth;
 
@@ -140,6 +149,7 @@ class DenseProposal {
   Rows::Cell* copy_ = nullptr;
   std::uint32_t picked_ = 0;
   bool keeps_copy_ = false;
+  [[no_unique_address]] std::conditional_t<kOwnPriors, const float*, std::monostate> priors_{};
 };
 
 }  // namespace lyre::cpu::HWY_NAMESPACE

@@ -50,6 +50,7 @@ struct FoldIn::State {
   ByTopic lean{blocks};
   float smoothing = 0;  ///< beta sum_k lean_k.
   double length = 0;
+  double alpha_sum = 0;
 
   std::vector<WordId> sorted{};
   std::vector<ShortRow> short_rows{};
@@ -252,8 +253,18 @@ FoldIn::FoldIn(const TopicWeights& model)
           State{.model = &model, .blocks = (model.topics() + State::kColumns - 1) / State::kColumns})) {
   static_cast<void>(instruction_set());  // Applies LYRE_INSTRUCTION_SET.
   for (std::size_t topic = 0; topic < model.topics(); ++topic) {
-    state_->alpha.floats()[topic] = static_cast<float>(model.priors().alpha[topic]);
     state_->inverse_mass.floats()[topic] = static_cast<float>(1 / model.mass(topic));
+  }
+  use_features({});
+}
+
+void FoldIn::use_features(std::span<const Feature> features) {
+  const Priors& priors = state_->model->priors();
+  state_->alpha_sum = 0;
+  for (std::size_t topic = 0; topic < priors.topics(); ++topic) {
+    const double alpha = priors.alpha_of(features, topic);
+    state_->alpha.floats()[topic] = static_cast<float>(alpha);
+    state_->alpha_sum += alpha;
   }
 }
 
@@ -272,7 +283,7 @@ void FoldIn::adopt(std::span<const float> fitted, std::size_t length) {
 
 double FoldIn::log_probability(std::span<const WordId> tokens) {
   State& state = *state_;
-  const double total = state.length + state.model->priors().alpha_sum();
+  const double total = state.length + state.alpha_sum;
   double sum = 0;
   cpu::for_each_distinct(tokens, state.sorted, [&](WordId word, std::size_t count) {
     const float mass = cpu::weighted_sum(state.model->row(word), state.lean.floats()) + state.smoothing;

@@ -19,6 +19,8 @@ class FoldIn {
   FoldIn& operator=(FoldIn&&) = delete;
   ~FoldIn();
 
+  /// For the documents from now on. With no features, the prior is the model's mean.
+  void use_features(std::span<const Feature> features);
   /// The tokens expected in each topic, valid until the next call. A topic's proportion is its tokens plus
   /// its alpha, over the sum of those.
   std::span<const float> fit(std::span<const WordId> tokens);

@@ -208,8 +208,8 @@ class LaneSampler {
   Topic draw_plainly(const Token& token, double uniform) {
     const RowPriors& priors = scales_.priors();
     std::vector<double>& weights = workspace_.exact_weights;
-    weights.assign(priors.inner.begin(),
-                   priors.inner.begin() + static_cast<std::ptrdiff_t>(scales_.topics()));
+    const float* const inner_priors = priors.of_inner_row(token.inner_row);
+    weights.assign(inner_priors, inner_priors + scales_.topics());
     const Count own_count = Proposal::kLeavesTokenIn ? 1 : 0;
     token.proposal.for_each_inner_count(weights.size(), [&](Topic topic, Count count) {
       weights[topic] += count - (topic == token.own ? own_count : 0);
@@ -259,7 +259,9 @@ void move_if_suited(InnerRows& inner, std::span<const Move> moves) {
 void sample_pass_for_target(Pass& pass, Workspace& workspace) {
   sample_if_suited<SparseProposal<std::uint16_t>>(pass, workspace);
   sample_if_suited<SparseProposal<std::uint32_t>>(pass, workspace);
-  if (workspace.scales.topics() <= 32) {
+  if (workspace.scales.priors().own_rows != nullptr) {
+    sample_if_suited<DenseProposal<0, true>>(pass, workspace);
+  } else if (workspace.scales.topics() <= 32) {
     sample_if_suited<DenseProposal<32>>(pass, workspace);
   } else if (workspace.scales.topics() <= 64) {
     sample_if_suited<DenseProposal<64>>(pass, workspace);

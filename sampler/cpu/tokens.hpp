@@ -54,6 +54,15 @@ struct RowPriors {
   HugeVector<float> inner;  ///< By topic, padded with zeros.
   HugeVector<float> outer;
   double beta_sum = 0;  ///< V beta.
+  /// If not null, dense inner rows have priors of their own: row r's are from own[own_rows[r] * own_stride]
+  /// on.
+  const std::uint32_t* own_rows = nullptr;
+  std::size_t own_stride = 0;
+  HugeVector<float> own{};
+
+  [[nodiscard]] const float* of_inner_row(std::uint32_t row) const {
+    return own_rows == nullptr ? inner.data() : &own[own_rows[row] * own_stride];
+  }
 };
 
 }  // namespace lyre::cpu

@@ -43,6 +43,7 @@ class WordKernel final : public Kernel {
   void begin_sweep(const Sweep& sweep) override {
     sampler_.begin_sweep(sweep);
     CpuOptions options = sampler_.options();
+    if (sweep.alphas != nullptr) options.layout = RowLayout::kDense;
     if (options.layout == RowLayout::kAuto && rows_share_many_topics()) options.layout = RowLayout::kDense;
     tidy_inner_rows(documents_, size_, options, document_cuts());
   }

@@ -145,7 +145,8 @@ class Evaluation {
     if (!options_.held_out.empty() || !run_.held_out.path.empty()) {
       const CorpusOptions file = options_.held_out.empty() ? held_out_file_options(run_) : described_.corpus;
       source = file.path.string();
-      known = share_known_words(world_, model_, file, inference_options_.threads, progress_, score);
+      known = share_known_words(world_, model_, with_covariates(file, model_, options_.overrides),
+                                inference_options_.threads, progress_, score);
     } else if (run_.held_out.share > 0 && has_documents_) {
       const double share = held_out_share(documents().manifest().identity);
       source = fmt::format("a share of {} of the corpus", share);

@@ -1,6 +1,7 @@
 #include "analysis/new_documents.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -12,11 +13,38 @@
 namespace lyre {
 namespace {
 
+constexpr std::string_view kNoCovariates = "model.covariates=none";
+
 void note_reading(const Corpus& whole, const CorpusOptions& file, KnownTokens& known, Progress& progress) {
   for (const std::string& note : whole.notes) progress.note(note);
   known.unknown_tokens += whole.unknown_tokens;
   if (known.unknown_tokens > known.tokens) {
     progress.warn(file.path.string() + ": most of its tokens are unknown to the model");
+  }
+  if (known.incomplete_documents > 0) {
+    progress.warn(fmt::format("documents with no known value of a covariate, which get a middling one: {}",
+                              known.incomplete_documents));
+  }
+}
+
+bool reads_covariates(const CorpusOptions& file, const Model& model) {
+  return !model.design.empty() && std::ranges::all_of(model.design.columns(), [&](const std::string& name) {
+    return std::ranges::count(file.metadata_columns, name) != 0;
+  });
+}
+
+/// The reader blames the key that asked for a column, which here the user never set.
+Corpus explaining_covariates(const CorpusOptions& file, const Model& model,
+                             const std::function<Corpus()>& read) {
+  try {
+    return read();
+  } catch (const InputError& error) {
+    if (!reads_covariates(file, model) ||
+        std::string_view(error.what()).find("corpus.metadata_columns") == std::string_view::npos)
+      throw;
+    throw InputError(fmt::format(
+        "{}\nThe model's prior follows '{}'. With model.covariates=none, every document gets the mean prior.",
+        error.what(), fmt::join(model.design.columns(), "', '")));
   }
 }
 
@@ -46,10 +74,20 @@ Config settings_for_file(Config run, const std::filesystem::path& path,
   settings.corpus.chunk_words.reset();
   for (const std::string& setting : overrides) {
     const std::string key = setting.substr(0, setting.find('='));
-    if (std::ranges::count(kKeysThatApply, key) != 0) continue;
+    if (std::ranges::count(kKeysThatApply, key) != 0 || setting == kNoCovariates) continue;
     progress.warn(key + " has no effect here: the model and its preparation of text are fixed");
   }
   return settings;
+}
+
+CorpusOptions with_covariates(CorpusOptions file, const Model& model,
+                              std::span<const std::string> overrides) {
+  if (std::ranges::count(overrides, kNoCovariates) != 0) return file;
+  for (std::string& name : model.design.columns()) {
+    if (std::ranges::count(file.metadata_columns, name) == 0)
+      file.metadata_columns.push_back(std::move(name));
+  }
+  return file;
 }
 
 void KnownTokens::sift(Shard& shard, const Model& model) {
@@ -66,7 +104,7 @@ void KnownTokens::count(const Shard& shard) {
 }
 
 void KnownTokens::add_up(Communicator& world) {
-  for (std::uint64_t* sum : {&documents, &empty_documents, &tokens, &unknown_tokens})
+  for (std::uint64_t* sum : {&documents, &empty_documents, &tokens, &unknown_tokens, &incomplete_documents})
     *sum = world.allreduced(*sum);
 }
 
@@ -81,18 +119,23 @@ KnownTokens stream_known_words(const Model& model, const CorpusOptions& file, in
                                const std::function<void(const Shard&, const StringTable&)>& consume) {
   KnownTokens known;
   const bool knows_all = std::ranges::count(model.frequencies, 0U) == 0;
+  const bool has_covariates = reads_covariates(file, model);
   const auto pass_on = [&](const Corpus& part) {
-    if (knows_all) {
+    if (knows_all && !has_covariates) {
       known.count(part.shard);
       consume(part.shard, part.document_ids);
       return;
     }
     Shard shard = part.shard;
+    if (has_covariates)
+      shard.features = model.design.encode(part.metadata_names, part.metadata, known.incomplete_documents);
     known.sift(shard, model);
     consume(shard, part.document_ids);
   };
-  const Corpus whole = stream_corpus_against(file, model.vocabulary, preparation_from_json(model.preparation),
-                                             threads, pass_on);
+  const Corpus whole = explaining_covariates(file, model, [&] {
+    return stream_corpus_against(file, model.vocabulary, preparation_from_json(model.preparation), threads,
+                                 pass_on);
+  });
   note_reading(whole, file, known, progress);
   return known;
 }
@@ -113,8 +156,11 @@ KnownTokens share_known_words(Communicator& world, const Model& model, const Cor
   }
   Preparation preparation;
   world.agree([&] { preparation = preparation_from_json(model.preparation); });
-  Corpus own = load_corpus_against(world, file, model.vocabulary, preparation, threads);
+  Corpus own = explaining_covariates(
+      file, model, [&] { return load_corpus_against(world, file, model.vocabulary, preparation, threads); });
   world.agree([&] {
+    if (reads_covariates(file, model))
+      own.shard.features = model.design.encode(own.metadata_names, own.metadata, known.incomplete_documents);
     known.sift(own.shard, model);
     consume(own.shard, own.document_ids);
   });
@@ -134,6 +180,7 @@ KnownTokens infer_file(Communicator& world, const Model& model, const Config& se
     if (!inference) inference.emplace(model.weights, options);  // By now a GPU has had time to start.
     inference->visit_pieces({&shard}, [&](DocumentRange piece, std::span<const float> tokens) {
       const auto append_row = [&](std::string& text, std::size_t document, int thread) {
+        tables[thread].use_features(shard.features, document);
         tables[thread].append_row(text, ids[document], shard.length(document),
                                   tokens.subspan((document - piece.first) * topics, topics));
       };

@@ -19,11 +19,17 @@ Config settings_of_run(const std::filesystem::path& run);
 Config settings_for_file(Config run, const std::filesystem::path& path,
                          std::span<const std::string> overrides, Progress& progress);
 
+/// Asks for the columns of the model's covariates, so that each document is fitted under its own prior. Or
+/// else all get the mean prior, as they do if `overrides` has model.covariates=none.
+CorpusOptions with_covariates(CorpusOptions file, const Model& model,
+                              std::span<const std::string> overrides = {});
+
 struct KnownTokens {
   std::uint64_t documents = 0;
   std::uint64_t empty_documents = 0;  ///< With no known token.
   std::uint64_t tokens = 0;
-  std::uint64_t unknown_tokens = 0;  ///< Of words that training never saw.
+  std::uint64_t unknown_tokens = 0;        ///< Of words that training never saw.
+  std::uint64_t incomplete_documents = 0;  ///< With a covariate that is missing, or of an unknown level.
 
   /// Drops a shard's unknown words, and counts it.
   void sift(Shard& shard, const Model& model);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/metadata.hpp"
 #include "core/held_out.hpp"
 #include "inference/inference.hpp"
 #include "run/checkpointer.hpp"
@@ -48,7 +49,27 @@ void RunDocuments::visit_words(const Model& model, Visitors visitors, const Bloc
     throw InputError(
         fmt::format("{}: is not of the same run as the model beside it", folder_.path().string()));
   }
-  visit_stored_corpus(folder_, manifest_.corpus, model.vocabulary.size(), visitors, visit);
+  if (model.design.empty()) {
+    visit_stored_corpus(folder_, manifest_.corpus, model.vocabulary.size(), visitors, visit);
+    return;
+  }
+  const RunFolder run(folder_.path().parent_path());
+  const std::vector<MetadataColumn> metadata = read_metadata(run.document_metadata(), size());
+  std::vector<std::string> names(metadata.size());
+  std::ranges::transform(metadata, names.begin(), &MetadataColumn::name);
+  std::vector<const StringTable*> columns;
+  for (const std::string& name : model.design.columns())
+    columns.push_back(&metadata[place_of_column(names, name)].values);
+  visit_stored_corpus(folder_, manifest_.corpus, model.vocabulary.size(), visitors,
+                      [&](Shard shard, const StringTable& ids, int thread) {
+                        const auto cell = [&](std::size_t document, std::size_t term) {
+                          require_own_row(run, metadata[0], shard.first_document + document, ids[document]);
+                          return (*columns[term])[shard.first_document + document];
+                        };
+                        std::uint64_t incomplete = 0;  // Training has told of them.
+                        shard.features = model.design.encode(shard.documents(), cell, incomplete);
+                        visit(std::move(shard), ids, thread);
+                      });
 }
 
 void RunDocuments::visit_fitted(const Model& model, int threads,
@@ -69,11 +90,12 @@ void RunDocuments::visit_fitted(const Model& model, int threads,
     };
     const auto fitted = [&](std::size_t document, const Shard& shard, std::span<const float> tokens,
                             const Priors& priors) {
+      const Priors own = shard.features.empty() ? Priors() : priors.given(shard.features.row(document));
       visit({.number = shard.first_document + document,
              .id = ids[document],
              .words = shard.document(document),
              .tokens = tokens,
-             .priors = &priors});
+             .priors = shard.features.empty() ? &priors : &own});
     };
     if (trained_with_model && inferred.tokens() == 0) {
       for (std::size_t document = 0; document < kept.documents(); ++document) {

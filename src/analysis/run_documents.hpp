@@ -17,7 +17,8 @@ struct FittedDocument {
   std::string_view id;
   std::span<const WordId> words;  ///< Those that the model knows.
   std::span<const float> tokens;  ///< In each topic.
-  const Priors* priors;           ///< A proportion is its tokens plus its alpha, over the sum of those.
+  /// A proportion is its tokens plus its alpha, over the sum of those. With covariates, these are its own.
+  const Priors* priors;
 };
 
 /// The documents that a run was given, held-out ones too, read in order from its checkpoint a few megabytes

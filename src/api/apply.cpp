@@ -23,28 +23,31 @@ KnownTokens for_each_piece(const Model& model, SharedDocuments documents, const 
   const int threads = controls.threads > 0 ? controls.threads : choose_threads(alone, {});
   Inference inference(model.weights, {.threads = threads, .device = controls.device});
   Progress silent(false);
-  return stream_known_words(model, {.path = {}, .in_memory = std::move(documents)}, threads, silent,
-                            [&](const Shard& shard, const StringTable& /*ids*/) {
-                              for (std::size_t first = 0, end = 0; first < shard.documents(); first = end) {
-                                controls.on_progress();
-                                const std::size_t piece = inference.uses_gpu()
-                                                              ? kDocumentsForGpu
-                                                              : kDocumentsForEachThread * threads;
-                                end = std::min(first + piece, shard.documents());
-                                work(inference, {&shard, first, end});
-                              }
-                            });
+  // Documents that come with no metadata at all get the mean prior.
+  CorpusOptions file{.path = {}, .in_memory = std::move(documents)};
+  if (!file.in_memory->metadata_names().empty()) file = with_covariates(std::move(file), model);
+  return stream_known_words(
+      model, file, threads, silent, [&](const Shard& shard, const StringTable& /*ids*/) {
+        for (std::size_t first = 0, end = 0; first < shard.documents(); first = end) {
+          controls.on_progress();
+          const std::size_t piece =
+              inference.uses_gpu() ? kDocumentsForGpu : kDocumentsForEachThread * threads;
+          end = std::min(first + piece, shard.documents());
+          work(inference, {&shard, first, end});
+        }
+      });
 }
 
 }  // namespace
 
 KnownTokens infer_shares(const Model& model, SharedDocuments documents, const ApplyControls& controls,
                          std::span<double> shares) {
-  const std::vector<double>& alpha = model.weights.priors().alpha;
-  if (shares.size() != documents->size() * alpha.size()) throw Error("there is no room for each share");
+  const Priors& priors = model.weights.priors();
+  if (shares.size() != documents->size() * priors.topics()) throw Error("there is no room for each share");
   return for_each_piece(
       model, std::move(documents), controls, [&](Inference& inference, DocumentRange range) {
         inference.visit_documents(range, [&](std::size_t document, std::span<const float> tokens) {
+          const std::vector<double> alpha = priors.given(range.shard->features.row(document)).alpha;
           const auto row =
               shares.subspan((range.shard->first_document + document) * alpha.size(), alpha.size());
           std::ranges::transform(tokens, alpha, row.begin(), std::plus<>());

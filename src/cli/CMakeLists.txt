@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C)
 
-lyre_module(cli PUBLIC lyre_run PRIVATE lyre_generate lyre_predict lyre_report lyre_search lyre_cpu CLI11::CLI11)
+lyre_module(cli PUBLIC lyre_run PRIVATE lyre_effects lyre_generate lyre_predict lyre_report lyre_search lyre_cpu CLI11::CLI11)
 set(cuda_features "${CMAKE_CUDA_COMPILER_VERSION}, for ${CMAKE_CUDA_ARCHITECTURES}")
 string(REGEX REPLACE "-real|-virtual" "" cuda_features "${cuda_features}")
 string(REPLACE ";" " " cuda_features "${cuda_features}")

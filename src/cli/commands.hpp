@@ -19,6 +19,7 @@ Command infer_command();
 Command evaluate_command();
 Command sweep_command();
 Command report_command();
+Command effects_command();
 Command search_command();
 Command predict_command();
 
@@ -37,6 +38,7 @@ inline std::vector<Command> all_commands() {
       evaluate_command(),
       sweep_command(),
       on_one_rank(report_command()),
+      on_one_rank(effects_command()),
       on_one_rank(search_command()),
       predict_command(),
       on_one_rank(export_command()),

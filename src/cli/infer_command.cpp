@@ -26,6 +26,7 @@ void run_infer(Communicator& world, const InferArguments& arguments) {
         settings_for_file(settings_of_run(arguments.run), arguments.documents, arguments.overrides, progress);
     warm_up = warm_up_for_file(arguments.documents, settings.train.device, world.local_rank());
     model = load_model(open_model(arguments.run));
+    settings.corpus = with_covariates(settings.corpus, *model, arguments.overrides);
     if (world.is_root()) OutputGuard().uses_run(arguments.run).reads(settings).check(arguments.output);
   });
   const KnownTokens known = infer_file(world, *model, settings, arguments.output, progress);

@@ -10,6 +10,7 @@
 #include <map>
 
 #include "config/keys.hpp"
+#include "covariates/term.hpp"
 #include "lyre/error.hpp"
 #include "store/run_folder.hpp"
 
@@ -211,6 +212,17 @@ void check_given_one_way(const Settings& settings) {
   }
 }
 
+/// Covariates make LDA into DMR, and their columns are read as metadata.
+void follow_covariates(Config& config) {
+  ModelOptions& model = config.model;
+  if (model.type == "lda" && !model.covariates.empty()) model.type = "dmr";
+  std::vector<std::string>& columns = config.corpus.metadata_columns;
+  for (const std::string& text : model.covariates) {
+    if (std::string name = read_term(text).column; std::ranges::count(columns, name) == 0)
+      columns.push_back(std::move(name));
+  }
+}
+
 Config apply_settings(Config config, Settings settings, const Settings& overrides) {
   check_given_one_way(settings);
   check_given_one_way(overrides);
@@ -233,6 +245,9 @@ Config apply_settings(Config config, Settings settings, const Settings& override
           expected.nearest().empty() || value.list ? "" : "; did you mean " + expected.nearest() + "?"));
     }
   }
+  if (config.model.type == "dmr" && config.model.covariates.empty() && overrides.contains("model.covariates"))
+    config.model.type = "lda";
+  follow_covariates(config);
   return config;
 }
 

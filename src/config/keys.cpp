@@ -123,6 +123,7 @@ std::vector<Key> training_keys() {
       {"model.alpha", read_alpha, write_alpha},
       {"model.alpha_sum", read_alpha_sum, nullptr, "model.alpha"},
       key("model.beta", &ModelOptions::beta, or_auto(kPrior)),
+      key("model.covariates", &ModelOptions::covariates, Names{"none"}),
       {"model.seed_words", read_seed_words, write_seed_words},
       key("model.seed_weight", &GuidanceOptions::seed_weight, Real{1e-3, 1e3}),
       key("model.continue_from", &GuidanceOptions::continue_from, Path{}),

@@ -14,7 +14,7 @@ inline bool is_held_out(DocumentId document, double share) {
 
 /// Moves the tokens of the held-out documents to the result. Both shards keep a place for every document.
 inline Shard take_held_out(Shard& shard, double share) {
-  Shard held_out{.first_document = shard.first_document, .words = {}};
+  Shard held_out{.first_document = shard.first_document, .words = {}, .features = shard.features};
   std::uint64_t kept = 0;
   std::uint64_t token = 0;
   for (std::size_t document = 0; document < shard.documents(); ++document) {

@@ -2,7 +2,10 @@
 
 #include <cstdint>
 #include <numeric>
+#include <span>
 #include <vector>
+
+#include "core/features.hpp"
 
 namespace lyre {
 
@@ -10,9 +13,14 @@ namespace lyre {
 struct Priors {
   std::vector<double> alpha;  ///< On a document's topics, one for each topic.
   double beta = 0;            ///< On a topic's words, the same for each word.
+  /// With covariates, features x topics: log alpha is linear in these, and `alpha` is the documents' mean.
+  std::vector<double> coefficients{};
 
   [[nodiscard]] std::uint32_t topics() const { return static_cast<std::uint32_t>(alpha.size()); }
   [[nodiscard]] double alpha_sum() const { return std::accumulate(alpha.begin(), alpha.end(), 0.0); }
+  /// For a document with these features, if it has any.
+  [[nodiscard]] double alpha_of(std::span<const Feature> features, std::size_t topic) const;
+  [[nodiscard]] Priors given(std::span<const Feature> features) const;
 
   bool operator==(const Priors&) const = default;
 };

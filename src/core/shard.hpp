@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "core/features.hpp"
 #include "core/large_vector.hpp"
 #include "core/types.hpp"
 
@@ -17,6 +18,7 @@ struct Shard {
   std::vector<std::uint64_t> offsets{0};
   /// Each token's word, in the order of the input.
   LargeVector<WordId> words;
+  Features features{};
 
   [[nodiscard]] std::size_t documents() const { return offsets.size() - 1; }
   [[nodiscard]] std::size_t tokens() const { return words.size(); }

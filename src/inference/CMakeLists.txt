@@ -1,3 +1,3 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-lyre_module(inference PUBLIC lyre_models PRIVATE lyre_cpu lyre_cuda OpenMP::OpenMP_CXX)
+lyre_module(inference PUBLIC lyre_covariates lyre_models PRIVATE lyre_cpu lyre_cuda OpenMP::OpenMP_CXX)

@@ -26,8 +26,11 @@ void fold_in_each(const TopicWeights& model, DocumentRange documents, int thread
   {
     try {
       FoldIn fold_in(model);
-      for (std::size_t document = next++; document < documents.end; document = next++)
+      const Features& features = documents.shard->features;
+      for (std::size_t document = next++; document < documents.end; document = next++) {
+        if (!features.empty()) fold_in.use_features(features.row(document));
         work(fold_in, document);
+      }
     } catch (...) {
 #pragma omp critical
       failure = std::current_exception();
@@ -54,7 +57,10 @@ struct Halves {
 Halves split_in_halves(DocumentRange documents, int threads) {
   const Shard& shard = *documents.shard;
   Halves halves;
+  Features& features = halves.fitted.features = {
+      .width = shard.features.width, .in_row = shard.features.in_row, .entries = {}};
   for (std::size_t document = documents.first; document < documents.end; ++document) {
+    std::ranges::copy(shard.features.row(document), std::back_inserter(features.entries));
     const std::size_t length = shard.length(document) < 2 ? 0 : shard.length(document);
     halves.fitted.offsets.push_back(halves.fitted.offsets.back() + (length / 2));
     halves.scored.offsets.push_back(halves.scored.offsets.back() + length - (length / 2));
@@ -113,6 +119,12 @@ double Completion::perplexity() const {
 
 Inference::Inference(const TopicWeights& model, const InferenceOptions& options)
     : model_(&model), options_(options) {
+  if (!model.priors().coefficients.empty()) {
+    if (options.device == DeviceChoice::kCuda)
+      throw InputError(
+          "train.device is cuda, but a model with model.covariates fits documents only on the CPU");
+    options_.device = DeviceChoice::kCpu;
+  }
   if (options.device == DeviceChoice::kCuda) open_gpu();
 }
 

@@ -54,6 +54,11 @@ Model load_model(const ModelFile& file) {
               .preparation = summary.preparation,
               .iteration = summary.iteration,
               .type = &model_type_of(file)};
+  const std::optional<Design> design = design_from_json(summary.design);
+  file.sections().require(
+      design && summary.priors.coefficients.size() == std::size_t{design->width()} * summary.priors.topics(),
+      "covariates");
+  model.design = *design;
   model.weights.reserve(file.nonzeros());
   file.visit_weights([&](WordId word, const WeightRow& row) {
     for (std::size_t at = 0; at < row.topics.size(); ++at) {

@@ -7,6 +7,7 @@
 
 #include "core/string_table.hpp"
 #include "core/topic_weights.hpp"
+#include "covariates/design.hpp"
 #include "models/registry.hpp"
 #include "store/model_file.hpp"
 
@@ -21,6 +22,7 @@ struct Model {
   std::string preparation;                 ///< For preparation_from_json.
   std::uint64_t iteration = 0;
   const ModelType* type = nullptr;
+  Design design{};  ///< Of its covariates.
 
   /// Each topic's share of all the weight.
   [[nodiscard]] std::vector<double> topic_shares() const;

@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "lyre/error.hpp"
+#include "models/dmr/dmr.hpp"
 #include "models/lda/lda.hpp"
 #include "models/plsi/plsi.hpp"
 
 namespace lyre {
 
 std::span<const ModelType> model_types() {
-  static const std::vector<ModelType> types{lda_model(), plsi_model()};
+  static const std::vector<ModelType> types{lda_model(), plsi_model(), dmr_model()};
   return types;
 }
 

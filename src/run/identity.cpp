@@ -1,6 +1,7 @@
 #include "run/identity.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>
@@ -33,16 +34,19 @@ std::string abridged(const std::string& value) {
 RunIdentity settings_identity(const Config& config) {
   const ModelOptions& model = config.model;
   const TrainOptions& train = config.train;
-  return {{std::string(kModelTypeTrait), model.type},
-          {std::string(kHeldOutShareTrait), fmt::format("{}", config.held_out.share)},
-          {"model.topics", std::to_string(model.topics)},
-          {"model.alpha", alpha_trait(model.alpha)},
-          {"model.beta", model.beta ? fmt::format("{}", *model.beta) : "auto"},
-          {"train.seed", std::to_string(train.seed)},
-          {"train.schedule", train.schedule},
-          {"train.rounds", std::to_string(train.rounds)},
-          {"train.tempering", fmt::format("{}", train.tempering)},
-          {"train.init", train.init == InitChoice::kUniform ? "uniform" : "auto"}};
+  RunIdentity identity{{std::string(kModelTypeTrait), model.type},
+                       {std::string(kHeldOutShareTrait), fmt::format("{}", config.held_out.share)},
+                       {"model.topics", std::to_string(model.topics)},
+                       {"model.alpha", alpha_trait(model.alpha)},
+                       {"model.beta", model.beta ? fmt::format("{}", *model.beta) : "auto"},
+                       {"train.seed", std::to_string(train.seed)},
+                       {"train.schedule", train.schedule},
+                       {"train.rounds", std::to_string(train.rounds)},
+                       {"train.tempering", fmt::format("{}", train.tempering)},
+                       {"train.init", train.init == InitChoice::kUniform ? "uniform" : "auto"}};
+  if (!model.covariates.empty())
+    identity.push_back({"model.covariates", fmt::format("{}", fmt::join(model.covariates, ", "))});
+  return identity;
 }
 
 Trait reading_trait(const CorpusOptions& corpus) {

@@ -50,6 +50,7 @@ std::unique_ptr<JoinedText> write_document_topics(Communicator& world, const std
     if (!ready_rows.empty() && !ready_rows[document].empty()) {
       text += ready_rows[document];
     } else {
+      tables[thread].use_features(corpus.shard.features, document);
       state.documents->append_row(tables[thread], text, corpus.document_ids[document], corpus.shard,
                                   document);
     }

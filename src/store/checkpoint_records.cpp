@@ -60,8 +60,13 @@ class FieldWalker {
     (*this)(manifest.number, manifest.identity, manifest.iteration, manifest.train_seconds, manifest.priors,
             manifest.parts, manifest.corpus);
     Course& course = manifest.course;
-    if (Archive::is_loading::value ? buffer_->in_avail() == 0 : course == Course{}) return;
+    std::vector<double>& coefficients = manifest.priors.coefficients;
+    const auto ends = [&](bool rest_is_empty) {
+      return Archive::is_loading::value ? buffer_->in_avail() == 0 : rest_is_empty;
+    };
+    if (ends(course == Course{} && coefficients.empty())) return;
     (*this)(course.rule, course.best, course.best_at, course.levelled_at, course.averaged_samples);
+    if (!ends(coefficients.empty())) walk(coefficients);
   }
   template <typename Value>
   void walk(TokenBlock<Value>& block) {

@@ -83,6 +83,10 @@ ModelWriter::ModelWriter(Destination destination, const ModelSummary& summary, s
   spellings_section_ = file_.reserve_strings("vocabulary", frequencies.size(), spelling_bytes);
   file_.add("frequencies", frequencies);
   if (!summary.preparation.empty()) file_.add<char>("preparation", summary.preparation);
+  if (!summary.design.empty()) {
+    file_.add<char>("covariates", summary.design);
+    file_.add<double>("coefficients", summary.priors.coefficients);
+  }
   if (summary.samples > 1) {
     file_.append(file_.reserve<std::uint64_t>("samples", 1, /*essential=*/true),
                  std::span(&summary.samples, 1));
@@ -142,6 +146,13 @@ ModelFile::ModelFile(SectionReader file) : file_(std::move(file)) {
   }
   if (file_.has("preparation")) summary_.preparation = file_.read<std::string>("preparation");
   if (file_.has("samples")) summary_.samples = file_.read_value<std::uint64_t>("samples");
+  if (file_.has("covariates")) {
+    summary_.design = file_.read<std::string>("covariates");
+    summary_.priors.coefficients = file_.read<std::vector<double>>("coefficients");
+    file_.require(std::ranges::all_of(summary_.priors.coefficients,
+                                      [](double value) { return std::abs(value) < kMaxPrior; }),
+                  "coefficients");
+  }
   vocabulary_ = file_.read_strings("vocabulary");
   const std::vector<double>& alpha = summary_.priors.alpha;
   file_.require(!alpha.empty() && alpha.size() <= kMaxTopics, "alpha");

@@ -28,6 +28,7 @@ struct ModelSummary {
   std::uint64_t samples = 1;  ///< The totals and the counts are sums of this many.
   std::string type = "lda";
   bool whole_counts = true;  ///< Or else the table holds expected counts, as floats.
+  std::string design{};      ///< For design_from_json, if there are covariates.
 
   bool operator==(const ModelSummary&) const = default;
 };

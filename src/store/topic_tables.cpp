@@ -122,6 +122,12 @@ void format_rows(int threads, std::size_t first, std::size_t end, const RowForma
 DocumentTopicTable::DocumentTopicTable(Priors priors)
     : priors_(std::move(priors)), alpha_sum_(priors_.alpha_sum()), tally_(priors_.topics()) {}
 
+void DocumentTopicTable::use_features(const Features& features, std::size_t document) {
+  if (features.empty()) return;
+  priors_.alpha = priors_.given(features.row(document)).alpha;
+  alpha_sum_ = priors_.alpha_sum();
+}
+
 std::string DocumentTopicTable::header() const {
   if (priors_.topics() > kMostDenseTopics) return "id\ttopics\n";
   std::string text = "id";

@@ -59,6 +59,8 @@ class alignas(64) DocumentTopicTable {
   explicit DocumentTopicTable(Priors priors);
 
   [[nodiscard]] std::string header() const;
+  /// Gives the next rows the alpha of one of these documents, if they have features.
+  void use_features(const Features& features, std::size_t document);
   void append_row(std::string& text, std::string_view id, std::span<const Topic> assignments);
   /// From the tokens that inference expects in each topic, of `length` in all.
   void append_row(std::string& text, std::string_view id, std::size_t length, std::span<const float> tokens);

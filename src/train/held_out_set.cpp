@@ -88,7 +88,8 @@ CorpusOptions held_out_file_options(const Config& config) {
   return options;
 }
 
-HeldOutSet::HeldOutSet(Communicator& world, const Config& config, Corpus& corpus, int threads)
+HeldOutSet::HeldOutSet(Communicator& world, const Config& config, Corpus& corpus, const Design& design,
+                       int threads)
     : world_(&world),
       frequencies_(corpus.frequencies),
       threads_(threads),
@@ -104,8 +105,14 @@ HeldOutSet::HeldOutSet(Communicator& world, const Config& config, Corpus& corpus
     }
     known_ = *taken_;
   } else {
-    Corpus file = load_corpus_against(world, held_out_file_options(config), corpus.vocabulary,
-                                      corpus.preparation, threads);
+    CorpusOptions options = held_out_file_options(config);
+    options.metadata_columns = design.columns();
+    Corpus file = load_corpus_against(world, options, corpus.vocabulary, corpus.preparation, threads);
+    std::uint64_t incomplete = 0;
+    world.agree([&] { file.shard.features = design.encode(file.metadata_names, file.metadata, incomplete); });
+    if (incomplete = world.allreduced(incomplete); incomplete > 0)
+      notes_.push_back(
+          fmt::format("held out: {} documents lack a known value of model.covariates", incomplete));
     unknown = file.unknown_tokens;
     known_ = std::move(file.shard);
     for (const std::string& note : file.notes) notes_.push_back("held out: " + note);
@@ -177,6 +184,7 @@ StringTable HeldOutSet::document_rows(Trainer& trainer, const StringTable& ids) 
   for_each_window(trainer, [&](const TopicWeights& model, DocumentRange documents) {
     Inference(model, beside(trainer))
         .visit_documents(documents, [&](std::size_t document, std::span<const float> tokens) {
+          table.use_features(known_.features, document);
           if (known_.length(document) > 0)
             table.append_row(rows.text, ids[document], known_.length(document), tokens);
           rows.offsets.push_back(rows.text.size());

@@ -9,6 +9,7 @@
 #include "comm/communicator.hpp"
 #include "config/config.hpp"
 #include "corpus/corpus.hpp"
+#include "covariates/design.hpp"
 #include "inference/inference.hpp"
 #include "train/trainer.hpp"
 
@@ -22,7 +23,7 @@ CorpusOptions held_out_file_options(const Config& config);
 class HeldOutSet {
  public:
   /// Takes the share out of `corpus`, whose frequencies must outlive it.
-  HeldOutSet(Communicator& world, const Config& config, Corpus& corpus, int threads);
+  HeldOutSet(Communicator& world, const Config& config, Corpus& corpus, const Design& design, int threads);
 
   /// For the log.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }

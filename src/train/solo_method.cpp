@@ -78,7 +78,9 @@ class SoloMethod final : public Method {
     values = shared<double>(values);
     const auto alpha = values.begin() + priors.topics();
     totals_.assign(values.begin(), alpha);
-    priors_ = {.alpha = {alpha, values.end() - 1}, .beta = values.back()};
+    priors_ = {.alpha = {alpha, values.end() - 1},
+               .beta = values.back(),
+               .coefficients = shared<double>(priors.coefficients)};
   }
 
   Communicator* world_;

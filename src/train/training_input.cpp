@@ -12,6 +12,7 @@
 #include "core/held_out.hpp"
 #include "corpus/text/word_lists.hpp"
 #include "inference/model.hpp"
+#include "train/covariates.hpp"
 #include "train/shares.hpp"
 
 namespace lyre {
@@ -47,7 +48,8 @@ RunIdentity corpus_identity(Communicator& world, const Corpus& corpus) {
 
 TrainingInput::TrainingInput(Communicator& world, const Config& config, const Callbacks& callbacks) {
   const auto start = std::chrono::steady_clock::now();
-  if (config.train.device != DeviceChoice::kCpu) warm_up_ = GpuWarmUp(world.local_rank());
+  if (config.train.device != DeviceChoice::kCpu && config.model.covariates.empty())
+    warm_up_ = GpuWarmUp(world.local_rank());
   const int threads = choose_threads(world, config.train.threads);
   const bool continues = !config.guidance.continue_from.empty();
   if (continues) {
@@ -73,8 +75,12 @@ TrainingInput::TrainingInput(Communicator& world, const Config& config, const Ca
     traits_.push_back({"model.seed_words", continues ? "none" : fixed});
     traits_.push_back({"model.continue_from", continues ? fixed : "none"});
   });
+  if (!config.model.covariates.empty()) {
+    design_ = encode_covariates(world, config, corpus_, callbacks);
+    traits_.push_back({"corpus covariates", describe_features(world, corpus_.shard)});
+  }
   if (config.held_out.is_set()) {
-    held_out_.emplace(world, config, corpus_, threads);
+    held_out_.emplace(world, config, corpus_, design_, threads);
     for (const std::string& note : held_out_->notes()) callbacks.note(note);
   }
   spellings_ = Spellings(world, std::exchange(corpus_.vocabulary, {}));

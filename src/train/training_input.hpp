@@ -5,6 +5,7 @@
 #include "config/config.hpp"
 #include "core/row_source.hpp"
 #include "corpus/spellings.hpp"
+#include "covariates/design.hpp"
 #include "gpu/warm_up.hpp"
 #include "train/callbacks.hpp"
 #include "train/held_out_set.hpp"
@@ -27,6 +28,7 @@ class TrainingInput {
   /// Its vocabulary has been moved to spellings().
   [[nodiscard]] const Corpus& corpus() const { return corpus_; }
   [[nodiscard]] const Spellings& spellings() const { return spellings_; }
+  [[nodiscard]] const Design& design() const { return design_; }
   /// What tells this input from another, in a checkpoint.
   [[nodiscard]] const RunIdentity& traits() const { return traits_; }
   [[nodiscard]] double seconds() const { return seconds_; }
@@ -53,6 +55,7 @@ class TrainingInput {
   GpuWarmUp warm_up_;
   Corpus corpus_;
   Spellings spellings_;
+  Design design_;
   RunIdentity traits_;
   double seconds_ = 0;
   std::vector<double> shares_;

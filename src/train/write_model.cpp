@@ -144,7 +144,8 @@ std::unique_ptr<ModelWriter> fill_model(Communicator& world, const Destination& 
                              .preparation = to_json(input.corpus().preparation),
                              .samples = table.samples,
                              .type = std::string(type.name),
-                             .whole_counts = type.assigns_tokens};
+                             .whole_counts = type.assigns_tokens,
+                             .design = to_json(input.design())};
   return summary.whole_counts
              ? fill_table<Count>(world, destination, summary, input, std::span(table.counts), top)
              : fill_table<float>(world, destination, summary, input, std::span(table.expected), top);

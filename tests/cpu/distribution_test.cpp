@@ -116,6 +116,7 @@ struct TinyCorpus {
   Priors priors{.alpha = {0.3, 0.6, 1.1}, .beta = 0.4};
   /// Tokens of other ranks, in other words. They raise the totals to where the bounds on them move.
   TopicTotals others = TopicTotals(kTopics);
+  DocumentAlphas own{};  ///< If it has rows, they stand in for priors.alpha.
 
   [[nodiscard]] std::vector<double> posterior() const {
     std::vector<double> weights;
@@ -128,7 +129,9 @@ struct TinyCorpus {
         std::vector<int> in_document(kTopics);
         for (const WordId word : shard.document(document)) {
           const std::size_t topic = std::exchange(digits, digits / kTopics) % kTopics;
-          weight *= (in_document[topic]++ + priors.alpha[topic]) * (by_word[word][topic]++ + priors.beta) /
+          const double alpha =
+              own.rows.empty() ? priors.alpha[topic] : own.rows[(own.row_of[document] * kTopics) + topic];
+          weight *= (in_document[topic]++ + alpha) * (by_word[word][topic]++ + priors.beta) /
                     (static_cast<double>(totals[topic]++) + (kWords * priors.beta));
         }
       }
@@ -168,6 +171,27 @@ TEST_CASE("one thread visits states as often as the enumerated posterior says") 
     chain.sweep({.seed = 7, .iteration = iteration, .priors = corpus.priors});
     return wanted ? &(state = chain.kernel->assignments()) : nullptr;
   }) < kMostSigmas);
+}
+
+TEST_CASE("with an alpha for each document, the chain follows that posterior") {
+  const bool crowded = GENERATE(false, true);
+  TinyCorpus corpus;
+  corpus.own = {.row_of = {1, 0, 0, 1}, .rows = {0.2F, 0.3F, 2.5F, 1.5F, 0.4F, 0.2F}};
+  if (crowded) corpus.others = {9, 14, 30};
+  for_each_instruction_set(
+      [&](const char* name) {
+        CAPTURE(name, crowded);
+        Assignments state(corpus.shard.tokens());
+        Chain chain(work_of(corpus.shard, TinyCorpus::kTopics, TinyCorpus::kWords), state,
+                    {.layout = RowLayout::kSparse});
+        for (std::size_t topic = 0; topic < TinyCorpus::kTopics; ++topic)
+          chain.totals[topic] += corpus.others[topic];
+        CHECK(corpus.sigmas_from_posterior([&](std::uint64_t iteration, bool wanted) {
+          chain.sweep({.seed = 7, .iteration = iteration, .priors = corpus.priors, .alphas = &corpus.own});
+          return wanted ? &(state = chain.kernel->assignments()) : nullptr;
+        }) < kMostSigmas);
+      },
+      warn_skipped);
 }
 
 TEST_CASE("the posterior test catches a token left in any of its own counts") {

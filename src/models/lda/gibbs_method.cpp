@@ -21,7 +21,8 @@ namespace {
 
 class GibbsMethod final : public Method {
  public:
-  GibbsMethod(const Problem& problem, const ChainState& state, std::optional<FixedCounts> fixed)
+  GibbsMethod(const Problem& problem, const ChainState& state, std::optional<FixedCounts> fixed,
+              std::unique_ptr<DocumentPriors> own_priors, std::string own_note)
       : world_(problem.world),
         model_(problem.model),
         options_(problem.options),
@@ -31,6 +32,7 @@ class GibbsMethod final : public Method {
                 (fixed ? fixed->tokens() : 0)),
         priors_{.alpha = model_.alpha.value_or(state.priors.alpha),
                 .beta = model_.beta.value_or(state.priors.beta)},
+        own_priors_(std::move(own_priors)),
         fixed_(std::move(fixed)),
         plan_(plan_schedule(*world_, *problem.shard, problem.frequencies, model_.topics, options_)),
         placed_(place_kernel(*world_, plan_.work, assignments_of(state), problem.frequencies, options_,
@@ -44,6 +46,11 @@ class GibbsMethod final : public Method {
                                 assignments_of(state))) {
     if (std::string note = schedule_->description(); !note.empty())
       placed_.placement.notes.push_back(std::move(note));
+    if (!own_note.empty()) placed_.placement.notes.push_back(std::move(own_note));
+    if (!own_priors_) return;
+    model_.alpha.reset();
+    priors_ = state.priors;
+    own_priors_->start(priors_);
   }
 
   std::uint64_t iterate(std::uint64_t iteration) override {
@@ -52,7 +59,8 @@ class GibbsMethod final : public Method {
         static_cast<double>(tokens_) / static_cast<double>(plan_.work.vocabulary_size);
     sweep_ = {.seed = options_.seed,
               .iteration = iteration,
-              .priors = sweep_priors(options_.init, iteration, priors_, tokens_per_word)};
+              .priors = sweep_priors(options_.init, iteration, priors_, tokens_per_word),
+              .alphas = own_priors_ ? &own_priors_->alphas() : nullptr};
     placed_.kernel->begin_sweep(sweep_);
     schedule_->sweep();
     const std::uint64_t nonzeros = schedule_->nonzeros();
@@ -60,6 +68,7 @@ class GibbsMethod final : public Method {
       schedule_->settle();
       counts_ = summarise();
       priors_ = learn_priors(model_, *counts_, std::move(priors_), threads_);
+      if (own_priors_) own_priors_->learn(placed_.kernel->assignments(), priors_);
     }
     return nonzeros;
   }
@@ -74,8 +83,12 @@ class GibbsMethod final : public Method {
   }
 
   Likelihood likelihood() override {
-    const Likelihood whole = log_likelihood(counts_ ? *counts_ : summarise(), priors_, threads_);
+    Likelihood whole = log_likelihood(counts_ ? *counts_ : summarise(), priors_, threads_);
     counts_.reset();
+    if (own_priors_) {
+      whole.documents = own_priors_->log_likelihood(placed_.kernel->assignments());
+      whole.per_token = (whole.words + whole.documents) / static_cast<double>(tokens_);
+    }
     return fixed_ ? fixed_->given(whole, priors_, tokens_) : whole;
   }
 
@@ -113,6 +126,7 @@ class GibbsMethod final : public Method {
   CountBins lengths_;     ///< Of the documents.
   std::uint64_t tokens_;  ///< In the whole corpus.
   Priors priors_;
+  std::unique_ptr<DocumentPriors> own_priors_;
   Sweep sweep_;
   std::optional<CountSummary> counts_;  ///< If this iteration learned priors from them.
 
@@ -136,6 +150,11 @@ void check_assignments(const Assignments& assignments, const Shard& shard, std::
 }  // namespace
 
 StartedMethod start_gibbs(const Problem& problem, std::optional<ChainState> resumed) {
+  return start_gibbs_with(problem, std::move(resumed), nullptr, "");
+}
+
+StartedMethod start_gibbs_with(const Problem& problem, std::optional<ChainState> resumed,
+                               std::unique_ptr<DocumentPriors> own_priors, std::string note) {
   const RowSource& fixed = problem.fixed;
   const TrainOptions& options = problem.options;
   const bool is_new = !resumed;
@@ -166,7 +185,8 @@ StartedMethod start_gibbs(const Problem& problem, std::optional<ChainState> resu
                .documents = std::make_shared<const LdaState>(std::move(assignments))};
   });
   started.fixed_tokens = fixed_counts ? fixed_counts->tokens() : 0;
-  started.method = std::make_unique<GibbsMethod>(problem, *resumed, std::move(fixed_counts));
+  started.method = std::make_unique<GibbsMethod>(problem, *resumed, std::move(fixed_counts),
+                                                 std::move(own_priors), std::move(note));
   return started;
 }
 

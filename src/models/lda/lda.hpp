@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "models/lda/document_priors.hpp"
 #include "models/registry.hpp"
 
 namespace lyre {
@@ -35,6 +36,10 @@ class LdaState final : public DocumentState {
 const Assignments& assignments_of(const ChainState& state);
 
 StartedMethod start_gibbs(const Problem& problem, std::optional<ChainState> resumed);
+/// The same with an alpha for each document, of which a stated model.alpha is only the start. A note is for
+/// the log.
+StartedMethod start_gibbs_with(const Problem& problem, std::optional<ChainState> resumed,
+                               std::unique_ptr<DocumentPriors> own_priors, std::string note);
 Forecast forecast_gibbs(const CorpusProfile& corpus, const ModelOptions& model, const TrainOptions& options,
                         const JobShape& job);
 

@@ -13,7 +13,6 @@
 namespace lyre {
 namespace {
 
-constexpr double kStartingAlphaSum = 5;
 constexpr double kStartingBeta = 0.01;
 constexpr std::uint64_t kFirstLearned = 50;
 constexpr std::uint64_t kLearnEvery = 10;
@@ -24,24 +23,26 @@ double digamma(double value) {
   return boost::math::digamma(value, policies::policy<policies::promote_double<false>>());
 }
 
-/// The sum of psi(prior + count) - psi(prior) over the cells.
-double digamma_gains(const CountBins& bins, double prior) {
+}  // namespace
+
+double digamma_gains(std::span<const CountBin> bins, double prior) {
   // Most bins are close together, where psi(x + 1) = psi(x) + 1 / x is quicker than digamma.
   constexpr std::int64_t kLongestWalk = 8;
-  const double at_zero = digamma(prior);
   double sum = 0;
   double gain = 0;
   std::int64_t reached = 0;
   for (const CountBin& bin : bins) {
     if (bin.count - reached > kLongestWalk) {
       reached = bin.count;
-      gain = digamma(prior + static_cast<double>(reached)) - at_zero;
+      gain = digamma(prior + static_cast<double>(reached)) - digamma(prior);
     }
     for (; reached < bin.count; ++reached) gain += 1 / (prior + static_cast<double>(reached));
     sum += static_cast<double>(bin.cells) * gain;
   }
   return sum;
 }
+
+namespace {
 
 void step_alpha(const CountSummary& counts, Priors& priors, int threads) {
   const double start = kStartingAlphaSum / priors.topics();

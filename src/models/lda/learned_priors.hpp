@@ -8,6 +8,11 @@
 
 namespace lyre {
 
+inline constexpr double kStartingAlphaSum = 5;
+
+/// The sum of psi(prior + count) - psi(prior) over the cells.
+double digamma_gains(std::span<const CountBin> bins, double prior);
+
 /// The stated priors, and where the learned ones start.
 Priors starting_priors(const ModelOptions& model);
 

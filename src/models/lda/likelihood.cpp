@@ -3,8 +3,6 @@
 #include <cmath>
 #include <vector>
 
-#include "models/lda/count_summary.hpp"
-
 namespace lyre {
 namespace {
 
@@ -14,8 +12,9 @@ double log_gamma(double value) {
   return lgamma_r(value, &sign);
 }
 
-/// The sum of G(prior + count) - G(prior) over the cells, to which those that hold zero add nothing.
-double log_gamma_gains(const CountBins& bins, double prior) {
+}  // namespace
+
+double log_gamma_gains(std::span<const CountBin> bins, double prior) {
   const double at_zero = log_gamma(prior);
   double sum = 0;
   for (const CountBin& bin : bins) {
@@ -23,8 +22,6 @@ double log_gamma_gains(const CountBins& bins, double prior) {
   }
   return sum;
 }
-
-}  // namespace
 
 Likelihood log_likelihood(const CountSummary& counts, const Priors& priors, int threads) {
   Likelihood likelihood;

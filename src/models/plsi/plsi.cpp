@@ -8,10 +8,11 @@
 namespace lyre {
 namespace {
 
-void check_plsi(const ModelOptions& /*model*/, const TrainOptions& options, bool has_fixed_counts) {
+void check_plsi(const ModelOptions& model, const TrainOptions& options, bool has_fixed_counts) {
   if (!(options.tempering > 0 && options.tempering <= 1)) {
     throw InputError("train.tempering must be above 0 and at most 1");
   }
+  if (!model.covariates.empty()) throw InputError("model.covariates needs model.type=lda");
   if (has_fixed_counts) throw InputError("model.seed_words and model.continue_from need model.type=lda");
   if (options.average_last != 1) {
     throw InputError(
