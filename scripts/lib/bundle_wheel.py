@@ -51,6 +51,9 @@ def weaken_unique_symbols(path: Path) -> None:
 def main() -> None:
     wheel, libraries = map(Path, sys.argv[1:])
     (wheel / BUNDLE).mkdir()
+    # The command and the package share one copy, since it holds all of HDF5.
+    for plugin in list(wheel.glob("*/liblyre_hdf5.so")):
+        plugin.replace(wheel / BUNDLE / plugin.name)
     waiting = [path for path in wheel.rglob("*") if path.is_file() and is_elf(path)]
     while waiting:
         path = waiting.pop()

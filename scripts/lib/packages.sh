@@ -22,6 +22,7 @@ BUILD_PACKAGES=(
   "libexpat1-dev header:expat.h"
   "zlib1g-dev header:zlib.h"
   "libzstd-dev header:zstd.h"
+  "libdeflate-dev header:libdeflate.h"
   "libhdf5-dev header:hdf5/serial/hdf5.h header:hdf5.h"
   "liblzf-dev header:liblzf/lzf.h header:lzf.h"
   "catch2 header:catch2/catch.hpp header:catch2/catch_all.hpp"
@@ -31,7 +32,7 @@ BUILD_PACKAGES=(
 # Its shared HDF5 would bring curl, OpenSSL and Kerberos.
 # shellcheck disable=SC2034
 CONDA_PACKAGES=(openmpi=4 libboost-devel yaml-cpp libhwy cli11 fmt eigen icu nlohmann_json 'libarchive=*=lgpl*'
-  expat zlib zstd 'hdf5-static=*=nompi*' liblzf)
+  expat zlib zstd libdeflate 'hdf5-static=*=nompi*' liblzf)
 
 # For the Python package and all the tests.
 # shellcheck disable=SC2034

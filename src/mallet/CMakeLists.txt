@@ -1,3 +1,5 @@
-find_package(ZLIB REQUIRED)
+find_path(DEFLATE_INCLUDE_DIR libdeflate.h REQUIRED)
+find_library(DEFLATE_LIBRARY deflate REQUIRED)
 
-lyre_module(mallet PUBLIC lyre_comm PRIVATE lyre_analysis ZLIB::ZLIB)
+lyre_module(mallet PUBLIC lyre_comm PRIVATE lyre_analysis ${DEFLATE_LIBRARY})
+target_include_directories(lyre_mallet SYSTEM PRIVATE ${DEFLATE_INCLUDE_DIR})

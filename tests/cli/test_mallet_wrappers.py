@@ -74,9 +74,12 @@ def likelihood(state):
 
 def fields(path):
     """Numbers by their value, since Java spells them otherwise."""
-    parts = re.split(r"(\s)", path.read_text())
     return [
-        pytest.approx(float(part)) if re.fullmatch(r"[\d.]+([eE]-\d+)?", part) else part for part in parts
+        [
+            f"{float(part):.6g}" if re.fullmatch(r"\d+(\.\d+)?([eE]-\d+)?", part) else part
+            for part in line.split("\t")
+        ]
+        for line in path.read_text().splitlines()
     ]
 
 
@@ -109,9 +112,18 @@ def test_beside_mallet(wrappers, program, data, tmp_path, corpus):
     assert gzip.decompress((ours / "state.gz").read_bytes()) == gzip.decompress(
         (theirs / "state.gz").read_bytes()
     )
-    for name in "shares", "weights", "counts":
-        assert fields(ours / name) == fields(theirs / name), name
-    # Words of equal counts come in another order.
+    assert fields(ours / "weights") == fields(theirs / "weights")
+    # MALLET gives a document of one token the topics of two.
+    lengths = state_of(ours / "1.gz")[0].value_counts()
+    for document, (mine, its) in enumerate(
+        zip(fields(ours / "shares"), fields(theirs / "shares"), strict=True)
+    ):
+        assert mine == its or lengths.get(document, 0) < 2
+    # Equal counts come in another order.
+    counts = [
+        [sorted(line.split(" ")) for line in (x / "counts").read_text().splitlines()] for x in (ours, theirs)
+    ]
+    assert counts[0] == counts[1]
     keys = [
         [line.split("\t")[:2] + [line.count(" ")] for line in (x / "keys").open()] for x in (ours, theirs)
     ]
