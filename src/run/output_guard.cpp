@@ -133,6 +133,17 @@ void OutputGuard::refuse_spared(const std::vector<fs::path>& outputs) const {
 void OutputGuard::check(const fs::path& output) const {
   if (leads_into_run(output)) refuse_output(output, kIsOfRun);
   refuse_spared({output});
+  for (const auto& [path, role] : spared_) {
+    if (role != kIsRunsInput) continue;
+    for (const fs::path& name : link_chain(output)) {
+      // A run does not record the file that its settings came from.
+      if (const std::string ending = corpus::ending_of(name);
+          (ending == ".yaml" || ending == ".yml") && file_identity(name))
+        refuse_output(output, "may be the config of a run");
+      if (!path.empty() && corpus::would_list(path, name))
+        refuse_output(output, fmt::format("would join the run's corpus, {}", path.string()));
+    }
+  }
 }
 
 void OutputGuard::check_run(const fs::path& folder) const {

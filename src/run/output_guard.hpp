@@ -18,7 +18,8 @@ class OutputGuard {
   /// A run's folder or a model file: its files, and all that it was trained from.
   OutputGuard& uses_run(const std::filesystem::path& run);
 
-  /// Throws an InputError if writing to `output` would replace any of those, or a part of any run.
+  /// Throws an InputError if writing to `output` would replace any of those or a part of any run, or would
+  /// add a document to the corpus of a run that is used.
   void check(const std::filesystem::path& output) const;
   /// Likewise for training, which replaces the files of its own run.
   void check_run(const std::filesystem::path& folder) const;

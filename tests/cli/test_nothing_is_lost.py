@@ -31,6 +31,7 @@ FILES = {
     "study/topics.tsv": TABLE.replace(",", "\t"),
     "study/sweep.tsv": TABLE.replace(",", "\t"),
     "own/config.yaml": "corpus: {path: ../posts.csv}\noutput: .\n",
+    "study/checkpoint/state-000001/posts.csv": TABLE,
     "sweep.tsv": "topics\n",
     "results.tsv": "earlier\n",
 }
@@ -66,6 +67,7 @@ SLIPS = {
     "report run --output corpus-link": "input of the run",
     "report run --output missing/../posts.csv": "input of the run",
     "report run --output stop.txt": "input of the run",
+    "report run --output own/config.yaml": "may be the config of a run",
     "report run --output sweep.tsv": "belongs to the run's sweep",
     "export run --format npz --output held.csv": "input of the run",
     "export run --format npz --output model-link": "belongs to the run",
@@ -79,6 +81,7 @@ SLIPS = {
     "sweep corpus.path=study/sweep.tsv output=study": "input of this command",
 }
 SLIPS_ON_RANKS = {
+    "train corpus.path=study/checkpoint/state-000001/posts.csv output=study --overwrite": "input of this",
     "train corpus.path=study/topics.tsv output=study --overwrite": "input of this command",
     "predict fit run posts.csv --target label --output other/model.lyre": "belongs to the run",
 }
@@ -159,6 +162,10 @@ def test_inputs_that_moved_with_a_run_are_found(lyre, project):
 def test_a_run_inside_its_corpus_goes_on(lyre, project, corpus, output, ranks):
     command = [*TRAIN, f"corpus.path={corpus}", f"output={output}"]
     lyre(*command)
+    (message,) = messages(lyre("report", output, "--output", "letters/report.html", status=2))
+    assert "would join the run's corpus" in message
+    if output != corpus:
+        lyre("report", output, "--output", f"{output}/report.html")
     assert "resuming from iteration 2" in lyre(*command, "train.iterations=3", ranks=ranks).stderr
     assert record(project / output)["documents"] == 2
 

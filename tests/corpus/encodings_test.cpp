@@ -43,6 +43,9 @@ TEST_CASE("a code page is found and named", "[ranks]") {
        "河上的船把糧食運到大城市。 麵包師每天在天亮以前就開始工作了。 我們的生活是一個很大的問題。"},
       {"CP1252", "Windows-1252", "“Café” – it’s 5€"},
       {"CP1252", "Windows-1252", "Größe"},
+      {"CP1252", "Windows-1252", "naïve señor crème £5 3m³"},
+      {"CP1252", "Windows-1252",
+       "Veneet kuljettavat viljaa leveää jokea pitkin ja leipurit tekevät työtä yöllä"},
       {"CP1252", "Windows-1252", "été à Noël où l’élève goûte déjà"},
   };
   for (const auto& [written, named, text] : cases) {
@@ -57,6 +60,20 @@ TEST_CASE("where the code page is unclear, it must be stated", "[ranks]") {
   const std::string table = encoded("id;text\na;fig\nb;зерно тесто\n", "CP1251");
   CHECK_HAS(error_in("t.csv", table),
             "t.csv:3: this is not UTF-8, and its encoding is not clear: set corpus.encoding");
+  const std::vector<std::array<std::string, 2>> unclear{
+      {"CP1257", "Valtys plačia upe veža grūdus į didelį miestą, o kepėjai minko tešlą dar prieš aušrą"},
+      {"CP1257", "Laivas pa plašo upi ved graudus uz pilsētu, un maiznieki mīca mīklu pirms rītausmas"},
+      {"CP1250", "łodzie wiozą zboże"},
+      {"CP1250", "velké město"},
+      {"CP1254", "yarış başladı"},
+      {"MACINTOSH", "le café est fermé"},
+      {"CP850", "le café est fermé"},
+      {"CP874", "ตำรวจกำลังสำรวจสำนักงาน"},
+      {"GBK", "河上的船"}};
+  for (const auto& [written, text] : unclear) {
+    CAPTURE(text);
+    CHECK_HAS(error_in("t.csv", encoded("id;text\nb;" + text + "\n", written)), "set corpus.encoding");
+  }
   CHECK(texts_of(load_spelled(table, "windows-1251")) == Texts{"fig", "зерно тесто"});
   CHECK_HAS(input_error([&] { load_spelled(table, "UTF-8"); }),
             "t.csv:3: the text is cut off or is not valid");

@@ -50,6 +50,8 @@ TEST_CASE("JSON that is cut off or holds no list of documents is refused", "[ran
       {R"({"id": {"0": 1, "1": 2}, "text": {"0": "fig", "1": "pear"}})", "orient='records'"},
       {R"({"id": [1, 2], "text": ["fig pear", "plum kiwi"]})", "orient='records'"},
       {R"({"a": "fig pear plum kiwi", "b": "lime", "c": "date"})", "orient='records'"},
+      {R"([["a", "fig pear"], ["b", null]])", "rows whose columns have no names"},
+      {"[1, \"fig\"]\n[2, \"pear\"]\n", "set corpus.format=jsonl"},
       {std::string(200, '[') + std::string(200, ']'), "nested deeper than the limit"},
   };
   for (const auto& [content, message] : cases) CHECK_HAS(error_in("c.json", content), message);

@@ -42,6 +42,11 @@ TEST_CASE("a table's documents are found, whatever lies above them", "[ranks]") 
       {"write-table.tsv", "body\tyear\n" + fruit_rows("d{1}\t{0}\t200{1}")},
       {"write-vector.txt", "\"x\"\n" + fruit_rows(R"("{1}" "{0}")")},
       {"write-csv.csv", "\"\",\"x\"\n" + fruit_rows(R"("{1}","{0}")")},
+      {"one-column.txt", "text\n" + fruit_rows("{0}")},
+      {"one-column", "\"Review\"\n" + fruit_rows("\"{0}\"")},
+      {"comments.csv", "# Exported today\n# by us\ntext\n" + fruit_rows("{0}")},
+      {"series.txt", "0\n" + fruit_rows("{0}")},
+      {"units.csv", "id,text,weight\n,,kg\n" + fruit_rows("r{1},{0},{1}")},
       {"pandas.csv", ",0\n" + fruit_rows("{1},{0}")},
   };
   for (const auto& [name, content] : tables) {
@@ -49,6 +54,12 @@ TEST_CASE("a table's documents are found, whatever lies above them", "[ranks]") 
     CHECK(texts_of(load_table(name, content)) == kFruitRows);
   }
   CHECK(ids_of(load_table("t.tsv", "body\tyear\n" + fruit_rows("d{1}\t{0}\t1"))).back() == "d5");
+
+  CHECK_HAS(notes_of(load_table("t.txt", "Obst\n" + fruit_rows("{0}"))), "a header, set corpus.header=true");
+  CHECK(texts_of(load_table("t.txt", "Obst\n" + fruit_rows("{0}"), {.path = {}, .header = true})) ==
+        kFruitRows);
+
+  CHECK_HAS(notes_of(load_table("t.txt", "fig\n\npear\n \n")), "an empty document for 2 rows without text");
 
   const std::string unclear = fruit_rows("{0},{0} {0} {0}");
   CHECK_HAS(error_in("t.csv", unclear),
@@ -73,6 +84,15 @@ TEST_CASE("quotes that are stray or backslashed swallow no rows", "[ranks]") {
     CHECK(texts_of(load_table("t.csv", table, {.path = {}, .quotes = Quotes::kNone})) ==
           Texts{"fig pear", "plum", "kiwi", "lime"});
     CHECK(load_table("t.csv", table, {.path = {}, .quotes = Quotes::kDoubled}).documents == 2);
+  }
+  CHECK_HAS(error_in("t.csv", "text\n\"fig pear\nplum\nkiwi 12\"\nlime\n"),
+            "t.csv:2: a quote here joins 3 lines");
+  CHECK_HAS(error_in("t.csv", "id,tag,text\na,\"x,y\",\"fig\nb,x,plum\nc,x,kiwi 12\"\nd,\"x,y\",lime\n"),
+            "t.csv:2: a quote here joins 3 lines");
+  for (const char* table : {"text\n\"fig\npear\"\nlime\n", "id,text\na,\"fig\n1,000 pear\"\nb,\"lime,\"\n"}) {
+    const Corpus joined = load_table("t.csv", table);
+    CHECK(texts_of(joined) == Texts{"fig pear", "lime"});
+    CHECK_HAS(notes_of(joined), "Read 1 row whose quotes join several lines");
   }
   const Corpus backslashed = load_table("t.csv", R"(id,text
 "a\"b","fig \"pear\", plum"

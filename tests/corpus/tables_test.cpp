@@ -121,7 +121,7 @@ TEST_CASE("JSON Lines has a document for each object", "[ranks]") {
   CHECK(texts_of(corpus) == Texts{"fig pear", "", ""});
   CHECK(ids_of(corpus) == Texts{"7", "2", "z"});
   CHECK(gathered(job(), strings_of(corpus.metadata)) == Texts{"1.50", "", ""});
-  CHECK_HAS(notes_of(corpus), "1 row without the text field");
+  CHECK_HAS(notes_of(corpus), " without text");
 }
 
 TEST_CASE("bad tables are refused with their line", "[ranks]") {

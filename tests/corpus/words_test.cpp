@@ -127,6 +127,18 @@ TEST_CASE("a stop word matches as it was typed", "[ranks]") {
   CHECK(prepared(lines[1], {.path = {}, .stopwords = lists, .stem = true}) == "stayhom acm");
 }
 
+TEST_CASE("an empty list of stop words is named", "[ranks]") {
+  Scratch scratch;
+  const Texts lists{scratch.write("stop.txt", "# none yet\n\n").string()};
+  CHECK_HAS(notes_of(load_lines({"fig"}, {.path = {}, .stopwords = lists})), "stop.txt: this list is empty");
+}
+
+TEST_CASE("a counted word is the same however its accents are stored", "[ranks]") {
+  const std::string lines = "1 | caf\u00e9\n1 | cafe\u0301:2\n";
+  CHECK(texts_of(load_content("c.vw", lines)) == Texts{"café", "café café"});
+  CHECK(load_content("c.vw", lines, {.path = {}, .as_release_1 = true}).vocabulary.size() == 2);
+}
+
 TEST_CASE("a pattern gives the tokens", "[ranks]") {
   const Texts lines{"C++ beats C# at the IL-6 Lab"};
   const Corpus corpus = load_lines(lines, {.path = {}, .token_pattern = R"([a-z\d+#-]*)"});

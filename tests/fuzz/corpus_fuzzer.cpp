@@ -116,6 +116,20 @@ std::array<std::uint64_t, 2> tokens_and_records(const CorpusOptions& options, in
   return totals;
 }
 
+/// The last byte but one chooses among these.
+void choose_text_options(std::string_view input, unsigned choices, CorpusOptions& options) {
+  constexpr std::array kLanguages{"fr", "en", "tr", "el", "ar", "de", "ru", "ja"};
+  constexpr std::array kPatterns{"", "", R"([\p{L}\d+#-]+)", R"(\X?)"};
+  const unsigned more = input.size() < 2 ? 0 : static_cast<unsigned char>(input[input.size() - 2]);
+  options.stem = (choices & 2U) != 0;
+  options.language = kLanguages.at(more & 7U);
+  options.token_pattern = kPatterns.at((more >> 3U) & 3U);
+  if ((more & 32U) != 0) options.strip.emplace(1, "mentions");
+  // Making ready for every language takes far longer than reading the input.
+  if (input.size() % 32 == 1) options.language.clear();
+  if (input.size() % 32 == 1 || (more & 64U) != 0) options.stopwords.reset();
+}
+
 void read_as_corpus(std::string_view input) {
   const unsigned choices = input.empty() ? 0 : static_cast<unsigned char>(input.back());
   CorpusOptions options{.path = as_file(as_stored(input)), .format = fuzzed_format};
@@ -126,12 +140,9 @@ void read_as_corpus(std::string_view input) {
   options.find_phrases = (choices & 32U) != 0 && fuzzed_format == "lines";
   options.phrase_min_count = 1;
   options.min_documents = (choices & 64U) != 0 ? 2 : 1;
-  options.stem = (choices & 2U) != 0 && fuzzed_format == "lines";
-  // Making ready for every language takes far longer than reading the input.
-  if (fuzzed_format != "lines" || input.size() % 32 != 1) {
-    options.language = "fr";
-    options.stopwords.emplace((choices & 128U) != 0 ? 1 : 0, "fr");
-  }
+  options.stopwords.emplace((choices & 128U) != 0 ? 1 : 0, "fr");
+  options.language = "fr";
+  if (fuzzed_format == "lines") choose_text_options(input, choices, options);
 
   Communicator alone = Communicator::alone();
   Source source = open_source(options, 1, nullptr);

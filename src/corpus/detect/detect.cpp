@@ -98,6 +98,7 @@ Guess guess_among_pairs(const Votes& votes) {
   return {"libsvm"};
 }
 
+constexpr Guess kUnnamedTable{"csv", "if each line is a document, set corpus.format=lines"};
 constexpr Guess kCountTable{"dtm", "if a column holds text, set corpus.text_column"};
 constexpr std::string_view kOrCounts = "if its numbers are counts of words, set corpus.format=dtm";
 
@@ -141,7 +142,8 @@ std::string_view format_by_name(const std::filesystem::path& path) {
   return {};
 }
 
-Guess detect_format(const std::filesystem::path& path, std::string_view head, const CorpusOptions& options) {
+Guess detect_format(const std::filesystem::path& path, std::string_view head, const CorpusOptions& options,
+                    bool is_collection) {
   std::string_view start = trimmed(head);
   if (ascii_lowercase(start.substr(0, 14)) == "%%matrixmarket") return {"mm"};
   const std::string_view named = format_by_name(path);
@@ -172,12 +174,16 @@ Guess detect_format(const std::filesystem::path& path, std::string_view head, co
         "harp",
         "if the first field is a word and not a name, set corpus.format=lines and corpus.pretokenized=true"};
   }
-  if (header && is_unnamed_table(*header, ending_of(path), votes, options)) {
-    return {"csv", "if each line is a document, set corpus.format=lines"};
-  }
+  if (header && is_unnamed_table(*header, ending_of(path), votes, options)) return kUnnamedTable;
   if (votes.nearly_all(votes.bars)) return {"vw", "if each line is text, set corpus.format=lines"};
   if (votes.nearly_all(votes.two_tabs))
     return {"mallet", "if the first line is a header, set corpus.format=csv"};
+  if (is_collection) return {"files", "if each line is a document, set corpus.format=lines"};
+  if (header && !options.as_release_1) {
+    if (is_column_of_text(*header, options)) return kUnnamedTable;
+    if (begins_with_lone_word(*header))
+      return {"lines", "if the first line is a header, set corpus.header=true"};
+  }
   return {"lines", "if each line begins with a name and a label, set corpus.format=mallet or yahoo"};
 }
 

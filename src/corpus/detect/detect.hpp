@@ -16,7 +16,8 @@ struct Guess {
 std::string_view format_by_name(const std::filesystem::path& path);
 
 /// Most lines decide, not all, so that a faulty line is refused by its own format's parser.
-Guess detect_format(const std::filesystem::path& path, std::string_view head, const CorpusOptions& options);
+Guess detect_format(const std::filesystem::path& path, std::string_view head, const CorpusOptions& options,
+                    bool is_collection);
 
 /// Whether a line of id:count pairs has the id 0.
 bool has_id_zero(std::string_view head);

@@ -39,9 +39,7 @@ const InputFile& first_of_corpus(const Source& source) {
 Guess guess_format(const Source& source, const fs::path& path, std::string_view head, bool is_collection) {
   const CorpusOptions& options = source.options;
   if (!options.as_release_1) refuse_other_format(head, ending_of(path), is_collection);
-  const Guess guess = detect_format(path, head, options);
-  if (is_collection && guess.format == "lines")
-    return {"files", "if each line is a document, set corpus.format=lines"};
+  const Guess guess = detect_format(path, head, options, is_collection);
   // The other files may be laid out on many lines.
   const bool are_json = is_collection && !options.as_release_1 && bare_name(path).ends_with(".json");
   return are_json && guess.format == "jsonl" && count_lines(head) == 1 ? Guess{"json"} : guess;
@@ -51,7 +49,7 @@ Guess guess_format(const Source& source, const fs::path& path, std::string_view 
 Guess guess_sheet(Source& source, std::string_view head) {
   const std::string stated = std::exchange(source.options.format, "xlsx");
   if (stated != "auto") return {stated == "dtm" ? "dtm" : "xlsx"};
-  const Guess guess = detect_format("sheet.csv", head, source.options);
+  const Guess guess = detect_format("sheet.csv", head, source.options, false);
   return guess.format == "dtm" ? guess : Guess{"xlsx"};
 }
 
@@ -179,7 +177,7 @@ void choose_preparation(Source& source) {
         fmt::format("corpus.vocabulary is for formats of ids, but this is read as {}; see corpus.format",
                     source.format->name));
   }
-  source.preparation = make_preparation(options, is_text);
+  source.preparation = make_preparation(options, is_text, source.notes);
   source.preparation.libsvm_from_zero = source.format->name == "libsvm" && source.first_id == 0;
   source.finds_phrases = options.find_phrases;
 }
@@ -222,7 +220,8 @@ void open_saved(Source& source, std::unique_ptr<ByteSource> bytes, const Prepara
   CorpusOptions lists{
       .path = {}, .as_release_1 = source.options.as_release_1, .stopwords = source.options.stopwords};
   std::vector<std::string>& stopwords = source.preparation.stopwords;
-  for (std::string& word : make_preparation(lists, false).stopwords) stopwords.push_back(std::move(word));
+  for (std::string& word : make_preparation(lists, false, source.notes).stopwords)
+    stopwords.push_back(std::move(word));
   sort_distinct(stopwords);
 }
 

@@ -83,6 +83,12 @@ struct Sample {
                        [&](const SampleRow& row) { return row.filled < rows[header].filled; });
   }
 
+  [[nodiscard]] bool comments_above(std::size_t header) const {
+    return std::all_of(rows.data(), rows.data() + header, [](const SampleRow& row) {
+      return row.text.starts_with("# ") || row.text.starts_with("```");
+    });
+  }
+
   /// A spreadsheet pads a title with delimiters, to the width of the table.
   [[nodiscard]] bool is_padded_title(std::size_t row) const {
     if (!rows[row].cells.back().empty()) return false;
@@ -133,7 +139,7 @@ Claim claim_of(const Sample& sample, std::size_t index, const CorpusOptions& opt
   const bool named = may_be_header && (index == 0 || !stated || !whole_number(options.text_column[0])) &&
                      has_name(row, column_key(stated ? options.text_column[0] : "text")) &&
                      (stated || sample.titles_above(index) || (row.cells.size() > 1 && has_name(row, "id")) ||
-                      (row.after_blank && index <= 3));
+                      (row.after_blank && index <= 3) || sample.comments_above(index));
   if (sample.dialect.delimiter == kNoDelimiter) {
     if (named) return Claim::kNamedAlone;
   } else if (row.cells.size() > 1) {

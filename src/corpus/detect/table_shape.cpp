@@ -119,6 +119,16 @@ bool renames_column(const TableHeader& table, std::size_t row, std::size_t colum
                               [&](const SampleRow& below) { return cell_at(below, column) == cell; });
 }
 
+/// Whether all that a row has is words above columns of numbers.
+bool gives_units(const SampleRow& row, Rows below) {
+  for (std::size_t column = 0; column < row.cells.size(); ++column) {
+    if (row.cells[column].empty()) continue;
+    if (row.cells[column].missing() || is_figure(cell_at(row, column)) || !holds_figures(below, column))
+      return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 FirstRow first_row_of(const TableHeader& table, const CorpusOptions& options) {
@@ -160,7 +170,7 @@ ExtraRows extra_rows_of(const TableHeader& table) {
   }
   for (std::size_t row = 0; row < most; ++row) {
     const Rows below = Rows(table.body).subspan(row + 1);
-    bool describes = false;
+    bool describes = gives_units(table.body[row], below);
     std::size_t of_figures = 0;
     std::size_t worded = 0;
     for (std::size_t column = 0; column < table.columns.size(); ++column) {
@@ -191,10 +201,26 @@ bool is_tabular(const TableHeader& table) {
          (delimiter == '\t' || holds_prose(table.body, column_of_most_text(table)));
 }
 
+bool begins_with_lone_word(const TableHeader& table) {
+  return table.columns.size() == 1 && table.title_rows == 0 && words_in(table.columns[0].name) == 1 &&
+         holds_prose(table.body, 0) && !mostly_one_word(table.body, 0);
+}
+
+bool is_column_of_text(const TableHeader& table, const CorpusOptions& options) {
+  if (table.columns.size() != 1 || table.title_rows != 0 || options.header == false) return false;
+  // R and pandas call a column that has no name x and 0.
+  return has_known_name(table, options) ||
+         (begins_with_lone_word(table) && ascii_lowercase(table.columns[0].name).ends_with("_text")) ||
+         (begins_with_lone_word(table) &&
+          is_called(table.columns[0], {"x", "0", "texts", "fulltext", "body", "content", "document",
+                                       "abstract", "title", "description", "review", "comment", "comments",
+                                       "response", "answer", "message", "tweet", "sentence"}));
+}
+
 bool quotes_on_purpose(const TableHeader& table) {
-  const std::string needing{table.dialect.delimiter, '\n', '"'};
+  const std::string needing{table.columns.size() == 1 ? ',' : table.dialect.delimiter, '\n', '"'};
   const auto shows_it = [&](const SampleRow& row) {
-    return !hides_rows(row.text, row.cells, table.dialect.delimiter, table.columns.size()) &&
+    return !hides_rows(row.text, table.dialect, table.columns.size()) &&
            std::ranges::any_of(row.cells, [&](const Cell& cell) {
              return cell.quoted() && cell.raw.find_first_of(needing) != std::string_view::npos;
            });

@@ -21,7 +21,11 @@ ExtraRows extra_rows_of(const TableHeader& table);
 
 /// Whether the delimiters are a table's, in a file whose name does not say.
 bool is_tabular(const TableHeader& table);
-/// Whether some cell shows that the writer quoted what needs it, so that no quote is a stray one.
+/// Whether it has one column, with a word above lines of several.
+bool begins_with_lone_word(const TableHeader& table);
+/// Whether it has one column, under a name that such columns have.
+bool is_column_of_text(const TableHeader& table, const CorpusOptions& options);
+/// Whether some cell shows that the writer quoted what needs it.
 bool quotes_on_purpose(const TableHeader& table);
 /// Whether the first column has no name and holds names, not the numbers that pandas gives rows.
 bool names_its_rows(const TableHeader& table);

@@ -25,7 +25,7 @@ Parser open_csv(std::string_view head, const Source& source) {
       rows.label(cells, roles, sink);
       std::size_t missing = 0;
       for (const std::size_t column : roles.text) {
-        const bool is_missing = latest && cells[column].missing();
+        const bool is_missing = cells[column].empty() || (latest && cells[column].missing());
         missing += is_missing ? 1 : 0;
         sink.add_text(is_missing ? "" : cells[column].value(scratch));
       }

@@ -36,7 +36,10 @@ class FieldCollector {
   }
 
   // What the parser calls.
-  static bool null() { return true; }
+  bool null() {
+    ++fields_[open_.back().field].values;
+    return true;
+  }
   static bool binary(Json::binary_t& /*value*/) { return true; }
   bool boolean(bool value) { return add(value ? "true" : "false", false); }
   bool number_integer(std::int64_t value) { return add(std::to_string(value), false); }
@@ -92,7 +95,8 @@ class FieldCollector {
     JsonField& field = fields_[open_.back().field];
     field.value.append(field.value.empty() ? "" : " ").append(value);
     field.listed_texts += open_.back().in_list && value.find(' ') != std::string::npos ? 1 : 0;
-    field.is_string = field.is_string || is_string;
+    ++field.values;
+    field.strings += is_string ? 1 : 0;
     return true;
   }
 

@@ -9,8 +9,9 @@ namespace lyre::corpus {
 struct JsonField {
   std::string name;     ///< "outer.inner" in a nested object.
   std::string value{};  ///< A list's items have spaces between them.
-  bool is_string = false;
   bool is_object = false;
+  std::size_t values = 0;  ///< In it, nulls too.
+  std::size_t strings = 0;
   std::size_t listed_texts = 0;  ///< Strings in it that have a space.
 };
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -81,7 +82,7 @@ struct RecordReader {
 bool holds_many_documents(const std::vector<JsonField>& fields, const Source& source) {
   const bool alone = source.files.size() == 1 && source.options.text_column.empty() &&
                      source.options.run_text_columns.empty();
-  if (alone && fields.size() > 2 && std::ranges::all_of(fields, &JsonField::is_string)) return true;
+  if (alone && fields.size() > 2 && std::ranges::all_of(fields, &JsonField::strings)) return true;
   const auto is_part = [](const JsonField& field) {
     return field.is_object || field.name.find('.') != std::string::npos;
   };
@@ -91,20 +92,38 @@ bool holds_many_documents(const std::vector<JsonField>& fields, const Source& so
          });
 }
 
+/// Whether records are the rows of a table that has no header: lists of one length, and not of words alone.
+class UnnamedRows {
+ public:
+  void add(std::string_view record, const std::vector<JsonField>& fields) {
+    const bool is_list = record.starts_with('[');
+    widths_.insert(is_list ? fields[0].values : 0);
+    has_cells_ =
+        has_cells_ || (is_list && (fields[0].listed_texts != 0 || fields[0].strings != fields[0].values));
+  }
+  [[nodiscard]] bool found() const { return has_cells_ && widths_.size() == 1 && *widths_.begin() > 1; }
+
+ private:
+  std::set<std::size_t> widths_;
+  bool has_cells_ = false;
+};
+
 Parser open_records(std::string_view head, TakeRecord take, bool in_list, const Source& source) {
   const CorpusOptions& options = source.options;
   Dictionary names;
   std::vector<Column> columns;
   std::vector<JsonField> fields;
   std::size_t records = 0;
+  UnnamedRows rows;
   Tally ignored;
   for (std::string_view rest = head, record;
        head.size() - rest.size() < kSampledJsonBytes && !(record = take(rest, ignored)).empty(); ++records) {
     read_json_fields(record, fields);
+    rows.add(record, fields);
     for (const JsonField& field : fields) {
       const WordId column = names.add(field.name);
       if (column == columns.size()) columns.push_back({field.name});
-      if (field.is_string && !field.is_object) columns[column].text_bytes += field.value.size();
+      if (field.strings != 0 && !field.is_object) columns[column].text_bytes += field.value.size();
     }
   }
   const bool has_text =
@@ -116,6 +135,13 @@ Parser open_records(std::string_view head, TakeRecord take, bool in_list, const 
     throw ParseError(head,
                      "this one object seems to hold many documents: save an object for each, as pandas does "
                      "with to_json(orient='records'), or if it is one document, set corpus.format=json");
+  }
+  if (records > 1 && rows.found() && options.format == "auto" && !options.as_release_1) {
+    throw ParseError(
+        head, fmt::format("these lists seem to be rows whose columns have no names: save an object for each, "
+                          "as pandas does "
+                          "with to_json(orient='records'), or if all of a list is text, set corpus.format={}",
+                          in_list ? "json" : "jsonl"));
   }
   if (records == 0) return {[](std::string_view, Sink&) {}};
   const ColumnRoles roles = choose_columns(columns, options, head);

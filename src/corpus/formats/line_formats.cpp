@@ -242,7 +242,9 @@ Parser open_mallet(std::string_view /*head*/, const Source& source) {
 Parser open_lines(std::string_view /*head*/, const Source& /*source*/) {
   return {[](std::string_view text, Sink& sink) {
     while (!text.empty()) {
-      sink.add_text(take_line(text));
+      const std::string_view line = take_line(text);
+      sink.tally.missing_texts += trimmed(line).empty() ? 1 : 0;
+      sink.add_text(line);
       sink.end_document();
     }
   }};

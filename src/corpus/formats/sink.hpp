@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "corpus/formats/batch.hpp"
+#include "corpus/io/encoding.hpp"
 #include "corpus/io/scan.hpp"
 #include "corpus/text/tokenizer.hpp"
 
@@ -22,13 +23,15 @@ struct Tally {
   std::uint64_t repaired_lines = 0;
   std::vector<std::string> encodings{};  ///< Of those.
   std::uint64_t missing_texts = 0;
+  std::uint64_t joined_rows = 0;  ///< By quotes that may be stray.
 };
 
 /// Where one thread's parsers put what they find.
 class Sink {
  public:
   /// With `whole_text`, words are only split, and are selected later.
-  Sink(const Preparation& preparation, bool whole_text) : tokenizer(preparation), whole_text_(whole_text) {}
+  Sink(const Preparation& preparation, bool whole_text)
+      : tokenizer(preparation), whole_text_(whole_text), composes_(preparation.version > 1) {}
 
   /// `where` is for the message if the document grows too long.
   void add_id(WordId word, std::uint64_t count, std::string_view where) {
@@ -50,7 +53,8 @@ class Sink {
   [[nodiscard]] std::uint64_t room() const { return kMaxCount - length_; }
 
   void add_word(std::string_view word, std::uint64_t count) {
-    add_id(tokenizer.words().add(word), count, word);
+    Dictionary& words = tokenizer.words();
+    add_id(composes_ && !is_ascii(word) ? words.add(composed(word)) : words.add(word), count, word);
   }
 
   void add_text(std::string_view text) {
@@ -109,6 +113,7 @@ class Sink {
   }
 
   bool whole_text_;
+  bool composes_;  ///< So an accent is the same letter however it was stored.
   std::string text_;
   std::vector<WordId> split_;
   Batch batch_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <span>
 #include <string>
 
@@ -61,6 +62,18 @@ void take_extra_rows(std::string_view& text, bool has_header, TableHeader& heade
       fmt::format("Skipped {} under the header (corpus.skip_rows)", counted(taken, "row")));
 }
 
+/// Whether each line begins with a short cell that has as many letters as the others, as ids do.
+bool lines_begin_alike(std::string_view lines, char delimiter) {
+  std::set<std::ptrdiff_t> letters;
+  while (!lines.empty()) {
+    std::string_view line = take_line(lines);
+    const std::string_view first = take_until(line, delimiter);
+    if (first.empty() || line.empty() || first.find(' ') != std::string_view::npos) return false;
+    letters.insert(std::ssize(first) - std::ranges::count_if(first, is_digit));
+  }
+  return letters.size() == 1;
+}
+
 }  // namespace
 
 TableHeader require_table_header(std::string_view head, const CorpusOptions& options) {
@@ -82,7 +95,8 @@ Parser open_blank_table() {
 TableRows::TableRows(std::string_view head, TableHeader& header, const CorpusOptions& options, Parser& parser)
     : dialect_(header.dialect),
       row_names_(header.row_names),
-      doubts_quotes_(options.quotes == Quotes::kAuto && !options.as_release_1 && !quotes_on_purpose(header)),
+      doubts_quotes_(options.quotes == Quotes::kAuto && !options.as_release_1 && options.format != "xlsx"),
+      quotes_on_purpose_(quotes_on_purpose(header)),
       from_workbook_(options.format == "xlsx"),
       marks_missing_(!options.as_release_1 && std::ranges::all_of(header.row.cells, &Cell::quoted)) {
   if (header.title_rows != 0)
@@ -114,11 +128,7 @@ bool TableRows::take(std::string_view& text, std::vector<Cell>& cells, Tally& ta
       ++tally.skipped_lines;
       continue;
     }
-    if (doubts_quotes_ && hides_rows(row, cells, dialect_.delimiter, columns_.size())) {
-      throw ParseError(row, fmt::format("a quote here joins {} that each look like a row: if quotes are only "
-                                        "text, set corpus.quotes=none, or else corpus.quotes=doubled",
-                                        counted(count_lines(row), "line")));
-    }
+    if (doubts_quotes_ && hides_rows(row, dialect_, columns_.size())) doubt_quotes(row, tally);
     check_width(cells, row);
     return true;
   }
@@ -142,6 +152,18 @@ bool TableRows::repeats_header(const std::vector<Cell>& cells) const {
   return std::ranges::equal(cells, names, [](const Cell& cell, const Column& column) {
     return column_key(replaced(cell.raw, "\"", "")) == column_key(column.name);
   });
+}
+
+/// Sound text can look like rows by chance, so that alone gets only a note.
+void TableRows::doubt_quotes(std::string_view row, Tally& tally) const {
+  const std::uint64_t lines = count_lines(row);
+  ++tally.joined_rows;
+  const bool is_stray = quotes_on_purpose_ ? lines > 2 && lines_begin_alike(row, dialect_.delimiter)
+                                           : lines > 2 || columns_.size() > 1;
+  if (!is_stray) return;
+  throw ParseError(row, fmt::format("a quote here joins {} that each look like a row: if quotes are only "
+                                    "text, set corpus.quotes=none, or else corpus.quotes=doubled",
+                                    counted(lines, "line")));
 }
 
 void TableRows::check_width(std::vector<Cell>& cells, std::string_view row) const {

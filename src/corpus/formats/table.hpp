@@ -23,6 +23,7 @@ class TableRows {
 
  private:
   [[nodiscard]] bool repeats_header(const std::vector<Cell>& cells) const;
+  void doubt_quotes(std::string_view row, Tally& tally) const;
   void check_width(std::vector<Cell>& cells, std::string_view row) const;
 
   Dialect dialect_;
@@ -30,6 +31,7 @@ class TableRows {
   std::size_t named_ = 0;  ///< A delimiter at the end of a line adds a cell with no name or no value.
   bool row_names_ = false;
   bool doubts_quotes_ = false;
+  bool quotes_on_purpose_ = false;
   bool from_workbook_ = false;
   bool marks_missing_ = false;  ///< The writer quotes all strings, as R does, so a bare NA is no value.
 };

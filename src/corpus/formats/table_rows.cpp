@@ -133,13 +133,18 @@ std::optional<std::size_t> find_row_start(std::string_view lines, Dialect dialec
   return if_outside;
 }
 
-bool hides_rows(std::string_view row, const std::vector<Cell>& cells, char delimiter, std::size_t width) {
-  if (width < 2 || std::ranges::count_if(cells, &Cell::quoted) != 1) return false;
+bool hides_rows(std::string_view row, Dialect dialect, std::size_t width) {
+  if (row.find('\n') + 1 == row.size() || row.find("\"\"") != kNowhere) return false;
   // In prose a space follows a comma.
-  if (count_lines(row) < 2 || (delimiter != '\t' && row.find(std::string{delimiter, ' '}) != kNowhere))
-    return false;
-  while (!row.empty()) {
-    if (static_cast<std::size_t>(std::ranges::count(take_line(row), delimiter)) + 1 != width) return false;
+  const auto is_prose = [&](const Cell& cell) { return !cell.quoted() && cell.raw.starts_with(' '); };
+  for (std::vector<Cell> cells; !row.empty();) {
+    std::string_view line = row.substr(0, row.find('\n') + 1);
+    row.remove_prefix(line.size());
+    if (!take_row(line, dialect, BadQuote::kLiteral, cells) || cells.size() != width ||
+        std::ranges::all_of(cells, &Cell::empty) ||
+        (dialect.delimiter != '\t' && std::ranges::any_of(cells, is_prose))) {
+      return false;
+    }
   }
   return true;
 }

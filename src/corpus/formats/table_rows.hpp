@@ -46,7 +46,8 @@ bool take_row(std::string_view& text, Dialect dialect, BadQuote bad_quote, std::
 std::size_t cut_rows(std::string_view text, Dialect dialect, std::size_t enough, bool complete);
 std::optional<std::size_t> find_row_start(std::string_view lines, Dialect dialect);
 
-/// Whether a row that spans lines would be as many rows of `width` cells, were its quotes only text.
-bool hides_rows(std::string_view row, const std::vector<Cell>& cells, char delimiter, std::size_t width);
+/// Whether a row that spans lines would be as many rows of `width` cells, were the quotes that join them
+/// text.
+bool hides_rows(std::string_view row, Dialect dialect, std::size_t width);
 
 }  // namespace lyre::corpus

@@ -1,6 +1,7 @@
 #include "corpus/io/encoding.hpp"
 
 #include <fmt/format.h>
+#include <unicode/regex.h>
 #include <unicode/ucnv.h>
 #include <unicode/ucsdet.h>
 #include <unicode/unistr.h>
@@ -9,7 +10,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <vector>
 
 #include "corpus/io/scan.hpp"
 #include "corpus/io/stream.hpp"
@@ -22,28 +22,30 @@ namespace {
 constexpr std::size_t kJudgedBytes = 8192;
 /// Of ICU's confidence, from 0 to 100.
 constexpr int kSure = 30;
+/// What ICU gives any encoding in which the bytes are valid.
+constexpr int kNoise = 10;
 /// With less to go by, ICU is often confident and wrong.
 constexpr std::size_t kFewestBytes = 48;
 
-struct Candidate {
+struct CharsetMatch {
   std::string name;
   int confidence = 0;
 };
 
-/// What ICU takes the bytes for, likeliest first.
-std::vector<Candidate> candidates_for(std::string_view bytes) {
+/// What ICU takes the bytes for.
+CharsetMatch detect_charset(std::string_view bytes) {
   UErrorCode status = U_ZERO_ERROR;
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
   // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the length follows
   ucsdet_setText(detector.getAlias(), bytes.data(),
                  static_cast<std::int32_t>(std::min(bytes.size(), kJudgedBytes)), &status);
-  std::int32_t count = 0;
-  const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
-  std::vector<Candidate> candidates;
-  candidates.reserve(count);
-  for (std::int32_t at = 0; at < count; ++at)
-    candidates.push_back({ucsdet_getName(matches[at], &status), ucsdet_getConfidence(matches[at], &status)});
-  return candidates;
+  const UCharsetMatch* match = ucsdet_detect(detector.getAlias(), &status);
+  if (match == nullptr) return {};
+  return {ucsdet_getName(match, &status), ucsdet_getConfidence(match, &status)};
+}
+
+icu::UnicodeString read_as(const std::string& encoding, std::string_view bytes) {
+  return {bytes.data(), static_cast<std::int32_t>(bytes.size()), encoding.c_str()};
 }
 
 std::string_view take_line_with_break(std::string_view& text) {
@@ -59,38 +61,29 @@ std::string widened(const std::string& name) {
   return name == "EUC-KR" ? "windows-949" : name;
 }
 
-/// The words of the lines that have bytes past ASCII, if those are most of their letters: text in another
-/// script, which the Latin letters around it would hide from ICU.
-std::string words_of_other_script(std::string_view lines) {
-  constexpr std::ptrdiff_t kShortest = 4;  // Shorter ones may be dashes and quotes.
-  const auto parts_words = [](unsigned char byte) { return byte < '@'; };
-  std::string words;
-  for (const auto* at = lines.begin(); at != lines.end();) {
-    const auto* end = std::find_if(at, lines.end(), parts_words);
-    if (end - at >= kShortest && !is_ascii({at, end})) words.append(at, end) += ' ';
-    at = std::find_if_not(end, lines.end(), parts_words);
-  }
-  const auto foreign =
-      static_cast<std::size_t>(std::ranges::count_if(words, [](unsigned char c) { return c >= 0x80; }));
-  return foreign >= 6 && 2 * foreign > words.size() ? words : "";
+/// ICU knows no Baltic, Thai, DOS or Mac page, and often takes them and short texts for Western. They then
+/// show letters that Western words lack, and signs inside words.
+bool is_garbled(const icu::UnicodeString& western, std::ptrdiff_t foreign_bytes) {
+  UErrorCode status = U_ZERO_ERROR;
+  icu::RegexMatcher garble(u"[þýÞÝÐƒ]|ð(?!Ÿ)|[a-z][¹¿¾¼¶±ŽŠŸÕ‚„‡ˆ]|[³£º¹ì][a-z]|[a-z]{3}³|[¡-ÿ]{4}", western,
+                           0, status);
+  std::ptrdiff_t found = 0;
+  while (garble.find(status) != 0) ++found;
+  return 20 * found >= foreign_bytes;
 }
 
-/// ICU's answer. If it is unsure, Latin text is Western, as it was in release 1, and other text has no name.
+/// Empty if ICU is unsure. Where it has no other reading, Windows-1252 is read as in release 1.
 std::string code_page_of(std::string_view lines) {
-  const std::string words = words_of_other_script(lines);
-  const std::string_view judged = words.empty() ? lines : words;
-  Candidate best;
-  int western = 0;
-  for (const Candidate& candidate : candidates_for(judged)) {
-    const std::string name = widened(candidate.name);
-    if (name == "UTF-8") return std::string(kWesternCodePage);  // With stray bytes: see append_western.
-    if (name == kWesternCodePage) western = std::max(western, candidate.confidence);
-    const bool usable = name != kWesternCodePage && !name.starts_with("UTF") && !name.starts_with("IBM42");
-    if (usable && best.name.empty()) best = {name, candidate.confidence};
+  const auto [match, confidence] = detect_charset(lines);
+  const std::string name = widened(match);
+  const icu::UnicodeString western = read_as(std::string(kWesternCodePage), lines);
+  if (name == "UTF-8") return std::string(kWesternCodePage);  // With stray bytes: see append_western.
+  if (lines.size() >= kFewestBytes && confidence > kNoise && read_as(name, lines) != western) {
+    if (confidence >= kSure) return name;
+    if (lines.size() >= 2 * kFewestBytes) return "";
   }
-  if (best.confidence >= kSure && best.confidence > western && judged.size() >= kFewestBytes)
-    return best.name;
-  return std::string(words.empty() ? kWesternCodePage : "");
+  const auto foreign_bytes = std::ranges::count_if(lines, [](unsigned char c) { return c >= 0x80; });
+  return std::string(is_garbled(western, foreign_bytes) ? "" : kWesternCodePage);
 }
 
 /// The length of the character that `text` begins with, or 0 if that is not UTF-8.
@@ -105,10 +98,7 @@ std::size_t utf8_length(std::string_view text) {
 
 /// A line with more sound characters than stray bytes keeps them, as the runs of release 1 need.
 void append_western(std::string_view line, std::string& out) {
-  const auto append = [&](std::string_view bytes) {
-    icu::UnicodeString(bytes.data(), static_cast<std::int32_t>(bytes.size()), "windows-1252")
-        .toUTF8String(out);
-  };
+  const auto append = [&](std::string_view bytes) { read_as("windows-1252", bytes).toUTF8String(out); };
   std::ptrdiff_t surplus = 0;
   for (std::size_t at = 0, length = 0; at < line.size(); at += std::max<std::size_t>(length, 1)) {
     length = utf8_length(line.substr(at));
@@ -155,11 +145,8 @@ std::string wide_encoding(std::string_view start) {
   if (mark != nullptr && is_wide(mark)) return mark;
   const bool has_zeros = std::ranges::count(start, '\0') > 1;
   if (!has_zeros && start.find("\x1b$") == std::string_view::npos) return {};
-  const std::vector<Candidate> candidates = candidates_for(start);
-  const bool sure = !candidates.empty() && candidates[0].confidence >= 2 * kSure;
-  return sure && (is_wide(candidates[0].name) || candidates[0].name.starts_with("ISO-2022"))
-             ? candidates[0].name
-             : "";
+  const auto [name, confidence] = detect_charset(start);
+  return confidence >= 2 * kSure && (is_wide(name) || name.starts_with("ISO-2022")) ? name : "";
 }
 
 std::shared_ptr<CodePage> CodePage::western() {
@@ -207,9 +194,11 @@ std::size_t CodePage::decode(std::string& text) {
     }
     ++changed;
     if (!transcoder)
-      throw ParseError(line,
-                       "this is not UTF-8, and its encoding is not clear: set corpus.encoding, such as to "
-                       "windows-1251, GBK or Shift_JIS, or save the file as UTF-8");
+      throw ParseError(
+          line,
+          "this is not UTF-8, and its encoding is not clear: set corpus.encoding, such as to "
+          "windows-1250, windows-1251, windows-1252, windows-1257, macintosh, GBK or Shift_JIS, or save "
+          "the file as UTF-8");
     if (name_ == kWesternCodePage) {
       append_western(line, decoded);
     } else {

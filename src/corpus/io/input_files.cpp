@@ -60,10 +60,15 @@ void add_folder(const fs::path& folder, const fs::path& root, FileList& list) {
   }
 }
 
+/// The folders that exist are taken as they are, even if their names have brackets.
+fs::path folder_of_glob(fs::path pattern) {
+  for (std::error_code ignored; pattern.has_relative_path() && !fs::is_directory(pattern, ignored);)
+    pattern = pattern.parent_path();
+  return pattern;
+}
+
 void add_matches(const fs::path& pattern, FileList& list) {
-  // The folders that exist are taken as they are, even if their names have brackets.
-  fs::path root = pattern;
-  while (root.has_relative_path() && !fs::is_directory(root)) root = root.parent_path();
+  const fs::path root = folder_of_glob(pattern);
   std::string escaped;
   for (const char c : root.string()) {
     if (c != '/') escaped += '\\';
@@ -186,6 +191,21 @@ FileList list_files(const fs::path& path) {
   if (list.files.empty()) throw InputError(path.string() + ": there are no files here");
   std::ranges::sort(list.files, {}, &InputFile::name);
   return list;
+}
+
+bool would_list(const fs::path& path, const fs::path& file) {
+  const fs::path root = folder_of_glob(path);
+  std::error_code ignored;
+  const fs::path name = fs::relative(file, root, ignored);
+  if (name.empty() || *name.begin() == "..") return false;
+  if (root != path &&
+      fnmatch(path.lexically_relative(root).c_str(), name.c_str(), FNM_PATHNAME | FNM_LEADING_DIR) != 0)
+    return false;
+  fs::path step = root;
+  return std::ranges::none_of(name, [&](const fs::path& part) {
+    step /= part;
+    return is_hidden(step) || is_from_training(step, fs::is_directory(step, ignored));
+  });
 }
 
 std::string bare_name(const fs::path& path) {

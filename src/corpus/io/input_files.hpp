@@ -27,6 +27,9 @@ struct FileList {
 /// The files that a path stands for. A folder includes those below it.
 FileList list_files(const std::filesystem::path& path);
 
+/// Whether a new file would be among those of a folder or a glob.
+bool would_list(const std::filesystem::path& path, const std::filesystem::path& file);
+
 /// Puts the members of each zip and tar in its place. A workbook stays as it is.
 void look_into_archives(FileList& list);
 

@@ -123,7 +123,9 @@ void note_tallies(Communicator& world, Source& source, Reader& reader) {
            ", not being UTF-8; if that is wrong, set corpus.encoding");
   note(tallied(&Tally::skipped_lines), "row",
        "Skipped {} with no document: blank, a comment or a repeated header");
-  note(tallied(&Tally::missing_texts), "row", "Took {} without the text field as empty");
+  note(tallied(&Tally::missing_texts), "row", "Kept an empty document for {} without text");
+  note(tallied(&Tally::joined_rows), "row",
+       "Read {} whose quotes join several lines; if quotes are only text, set corpus.quotes=none");
   note(fated(Fate::kStopWord), "token", "Removed {} of stop words (corpus.stopwords)");
   note(fated(Fate::kNumber), "token", "Removed {} of numbers (corpus.keep_numbers)");
   note(fated(Fate::kTooShort), "token", "Removed {} of short words (corpus.min_word_length)");

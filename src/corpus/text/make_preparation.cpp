@@ -18,17 +18,20 @@ using WordList = std::vector<std::string>;
 
 /// A line that begins with # and a blank, or with ##, is a comment; a hashtag is not.
 template <typename Visit>
-void for_each_listed_line(const std::filesystem::path& path, Visit visit) {
+void for_each_listed_line(const std::filesystem::path& path, std::vector<std::string>& notes, Visit visit) {
+  bool is_empty = true;
   const Block all = TextInput(path, "").rest(kMaxRecordBytes);
   for (std::string_view rest = all.text; !rest.empty();) {
     const std::string_view line = trimmed(take_line(rest));
     if (line.empty() || line == "#" || line.starts_with("# ") || line.starts_with("##")) continue;
+    is_empty = false;
     try {
       visit(line);
     } catch (const ParseError& error) {
       throw all.error(error);
     }
   }
+  if (is_empty) notes.push_back(path.string() + ": this list is empty");
 }
 
 const StopList* built_in_list(std::string_view language) {
@@ -97,7 +100,8 @@ void add_as_split(std::string_view word, Tokenizer& tokenizer, Preparation& prep
   }
 }
 
-void read_stop_words(const WordList& lists, const WordList& words, bool splits, Preparation& preparation) {
+void read_stop_words(const WordList& lists, const WordList& words, bool splits, Preparation& preparation,
+                     std::vector<std::string>& notes) {
   Preparation bare;  // It only splits.
   bare.token_pattern = preparation.token_pattern;
   for (const Language& language : preparation.languages) bare.languages.push_back({language.code, {}});
@@ -122,7 +126,7 @@ void read_stop_words(const WordList& lists, const WordList& words, bool splits, 
       if (preparation.version == 1)
         add_built_in_words(*built_in_list("en"), preparation, preparation.stopwords);
     } else if (std::error_code ignored; std::filesystem::exists(list, ignored)) {
-      for_each_listed_line(list, add_line);
+      for_each_listed_line(list, notes, add_line);
     } else {
       throw InputError(fmt::format("corpus.stopwords: {} is neither a file nor one of the languages {}", list,
                                    fmt::join(stop_list_names(), ", ")));
@@ -132,11 +136,12 @@ void read_stop_words(const WordList& lists, const WordList& words, bool splits, 
   sort_distinct(preparation.stop_phrases);
 }
 
-WordList read_phrases(const std::filesystem::path& path, Preparation preparation) {
+WordList read_phrases(const std::filesystem::path& path, Preparation preparation,
+                      std::vector<std::string>& notes) {
   preparation.stop_phrases.clear();
   Tokenizer tokenizer(preparation);
   WordList phrases;
-  for_each_listed_line(path, [&](std::string_view line) {
+  for_each_listed_line(path, notes, [&](std::string_view line) {
     for (std::string& phrase :
          tokenizer.spellings_of(preparation.pretokenized ? std::string(line) : replaced(line, "_", " "))) {
       const auto words = static_cast<std::size_t>(std::ranges::count(phrase, ' ')) + 1;
@@ -160,7 +165,7 @@ std::string_view key_that_needs_text(const CorpusOptions& options) {
   return options.language.empty() ? "" : "corpus.language";
 }
 
-Preparation make_preparation(const CorpusOptions& options, bool is_text) {
+Preparation make_preparation(const CorpusOptions& options, bool is_text, std::vector<std::string>& notes) {
   const bool filters = is_text && !options.pretokenized;
   const WordList lists = options.stopwords.value_or(filters ? WordList{"auto"} : WordList{});
   Preparation preparation;
@@ -181,8 +186,8 @@ Preparation make_preparation(const CorpusOptions& options, bool is_text) {
     if (!options.token_pattern.empty()) static_cast<void>(TokenPattern(options.token_pattern, false));
   }
   read_stop_words(lists, options.in_memory ? options.in_memory->stop_words : WordList(),
-                  filters && preparation.version > 1, preparation);
-  if (!options.phrases.empty()) preparation.phrases = read_phrases(options.phrases, preparation);
+                  filters && preparation.version > 1, preparation, notes);
+  if (!options.phrases.empty()) preparation.phrases = read_phrases(options.phrases, preparation, notes);
   return preparation;
 }
 
