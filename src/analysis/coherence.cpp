@@ -12,16 +12,19 @@ namespace {
 
 constexpr double kCoherenceEpsilon = 1e-12;
 
-/// score(higher-ranked word, lower-ranked word).
+/// score(higher-ranked word, lower-ranked word), over the pairs that have one.
 template <typename Score>
 std::optional<double> mean_over_pairs(const WordList& topic, Score score) {
-  if (topic.size() < 2) return std::nullopt;
   double sum = 0;
+  double pairs = 0;
   for (std::size_t lower = 1; lower < topic.size(); ++lower) {
-    for (std::size_t higher = 0; higher < lower; ++higher)
-      sum += score(topic[higher].word, topic[lower].word);
+    for (std::size_t higher = 0; higher < lower; ++higher) {
+      const std::optional<double> value = score(topic[higher].word, topic[lower].word);
+      sum += value.value_or(0);
+      pairs += value ? 1 : 0;
+    }
   }
-  return 2 * sum / static_cast<double>(topic.size() * (topic.size() - 1));
+  return pairs == 0 ? std::nullopt : std::optional(sum / pairs);
 }
 
 template <typename Partners>
@@ -130,6 +133,11 @@ double Cooccurrence::probability(WordId first, WordId second) const {
   return windows == 0 ? 0 : static_cast<double>(windows) / static_cast<double>(windows_);
 }
 
+bool Cooccurrence::lacks_all(const WordList& topic) const {
+  return std::ranges::all_of(topic,
+                             [this](WeightedWord top) { return probability(top.word, top.word) == 0; });
+}
+
 double Cooccurrence::pair_npmi(WordId first, WordId second) const {
   const double by_chance = probability(first, first) * probability(second, second);
   const double together = probability(first, second) + kCoherenceEpsilon;
@@ -139,7 +147,8 @@ double Cooccurrence::pair_npmi(WordId first, WordId second) const {
 std::optional<double> Cooccurrence::u_mass(const WordList& topic) const {
   return mean_over_pairs(topic, [this](WordId higher, WordId lower) {
     const double given = probability(higher, higher);
-    return given == 0 ? 0 : std::log((probability(higher, lower) + kCoherenceEpsilon) / given);
+    return given == 0 ? std::nullopt
+                      : std::optional(std::log((probability(higher, lower) + kCoherenceEpsilon) / given));
   });
 }
 
@@ -152,11 +161,12 @@ std::optional<double> Cooccurrence::u_mass_of_counts(const WordList& topic) cons
 }
 
 std::optional<double> Cooccurrence::npmi(const WordList& topic) const {
+  if (lacks_all(topic)) return std::nullopt;
   return mean_over_pairs(topic, [this](WordId higher, WordId lower) { return pair_npmi(higher, lower); });
 }
 
 std::optional<double> Cooccurrence::c_v(const WordList& topic) const {
-  if (topic.size() < 2) return std::nullopt;
+  if (topic.size() < 2 || lacks_all(topic)) return std::nullopt;
   std::vector<std::vector<double>> rows;
   std::vector<double> sum(topic.size());
   for (const WeightedWord& top : topic) {

@@ -20,7 +20,7 @@ struct Windows {
 };
 
 /// Counts the windows of a corpus that hold each of some topics' top words, and each pair from one topic.
-/// The measures are gensim's, and are nothing for a topic of fewer than two words.
+/// The measures are gensim's, and are nothing for a topic of fewer than two words, or of none that occurs.
 class alignas(64) Cooccurrence {
  public:
   Cooccurrence(std::span<const WordList> topics, Windows windows);
@@ -32,7 +32,8 @@ class alignas(64) Cooccurrence {
   void set_counts(std::span<const std::uint64_t> counts);
   [[nodiscard]] std::size_t bytes() const;
 
-  /// The mean over pairs of log((P(a, b) + eps) / P(a)), where a ranks above b. Meant for whole documents.
+  /// The mean over pairs of log((P(a, b) + eps) / P(a)), where a occurs and ranks above b. Meant for whole
+  /// documents.
   [[nodiscard]] std::optional<double> u_mass(const WordList& topic) const;
   /// The same with eps added to the number of windows that hold both, not to their share.
   [[nodiscard]] std::optional<double> u_mass_of_counts(const WordList& topic) const;
@@ -66,6 +67,7 @@ class alignas(64) Cooccurrence {
   /// `window` is the first that does not have the word.
   void leave(std::uint32_t slot, std::uint64_t window);
   [[nodiscard]] double probability(WordId first, WordId second) const;
+  [[nodiscard]] bool lacks_all(const WordList& topic) const;
   [[nodiscard]] double pair_npmi(WordId first, WordId second) const;
 
   Windows shape_;

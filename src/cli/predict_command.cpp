@@ -26,6 +26,7 @@ struct PredictArguments {
   double lambda = 0;
   double tolerance = predict::ClassifierOptions().tolerance;
   std::uint64_t folds = predict::FitOptions().folds;
+  std::string group;
   std::string decimal = "auto";
   std::vector<std::string> missing;
 };
@@ -43,6 +44,7 @@ predict::FitOptions fit_options(const PredictArguments& given) {
 
   predict::FitOptions options{.target = {.column = given.target},
                               .folds = given.folds,
+                              .group = given.group,
                               .from_topics = given.features != "words",
                               .from_words = given.features != "topics"};
   if (given.kind != "auto") {
@@ -135,6 +137,7 @@ Command fit_command() {
            {"--tolerance", &given->tolerance,
             "How far a label's objective may be from the least, as a share"},
            {"--folds", &given->folds, "For cross-validation"},
+           {"--group", &given->group, "A column, or id: rows with the same value stay in one fold"},
            {"--decimal",
             &given->decimal,
             "The mark in the target's numbers",

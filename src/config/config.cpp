@@ -12,6 +12,7 @@
 #include "config/keys.hpp"
 #include "covariates/term.hpp"
 #include "lyre/error.hpp"
+#include "store/model_file.hpp"
 #include "store/run_folder.hpp"
 
 namespace lyre {
@@ -223,6 +224,19 @@ void follow_covariates(Config& config) {
   }
 }
 
+/// The topics of the model that is continued. What is wrong with it is for training to say.
+void take_earlier_topics(Config& config, const Settings& settings) {
+  const auto earlier = settings.find("model.continue_from");
+  if (earlier == settings.end() || settings.contains("model.topics")) return;
+  try {
+    const fs::path path = config::Path{}.read(earlier->second.value);
+    std::error_code ignored;
+    const ModelFile model(fs::is_directory(path, ignored) ? RunFolder(path).model() : path);
+    config.model.topics = model.summary().priors.topics();
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
+
 Config apply_settings(Config config, Settings settings, const Settings& overrides) {
   check_given_one_way(settings);
   check_given_one_way(overrides);
@@ -231,6 +245,7 @@ Config apply_settings(Config config, Settings settings, const Settings& override
     if (overrides.contains(key.same_as)) settings.erase(std::string(key.name));
   }
   for (const auto& [name, setting] : overrides) settings[name] = setting;
+  take_earlier_topics(config, settings);
 
   for (const Key& key : all_keys()) {
     const auto found = settings.find(key.name);

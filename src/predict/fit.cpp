@@ -17,8 +17,7 @@ namespace {
 /// The rows that have a target. The target is the whole table's; the documents are this rank's.
 struct Examples {
   Target target;
-  std::size_t fold_count = 0;
-  std::vector<std::uint8_t> folds;
+  Folds folds;
   Shard shard;
   std::size_t first = 0;  ///< The shard's place among the target's rows.
 
@@ -33,23 +32,20 @@ Corpus load_table(Communicator& world, const Model& model, const CorpusOptions& 
     return load_corpus_against(world, table, model.vocabulary, preparation_from_json(model.preparation),
                                threads);
   } catch (const InputError& error) {
-    // The target is read as metadata, which is not what the user called it.
-    throw InputError(corpus::replaced(error.what(), "corpus.metadata_columns", "--target"));
+    // These are read as metadata, which is not what the user called them.
+    throw InputError(
+        corpus::replaced(error.what(), "corpus.metadata_columns",
+                         table.metadata_columns.size() == 1 ? "--target" : "--target or --group"));
   }
 }
 
 /// An imported corpus brings all its columns.
-StringTable target_cells(const Corpus& table, const std::string& name) {
-  if (std::ranges::count(table.text_columns, corpus::column_key(name), corpus::column_key) > 0) {
-    throw TargetError(
-        fmt::format("the column {} is both the target and the text; set corpus.text_column to another",
-                    corpus::shown(name)));
-  }
+StringTable column_cells(const Corpus& table, const std::string& name, std::string_view flag) {
   const std::vector<std::string>& names = table.metadata_names;
   const auto found = std::ranges::find(names, corpus::column_key(name), corpus::column_key);
   if (found == names.end()) {
-    throw TargetError(fmt::format("there is no column {} (--target); import it with corpus.metadata_columns",
-                                  corpus::shown(name)));
+    throw TargetError(fmt::format("there is no column {} ({}); import it with corpus.metadata_columns",
+                                  corpus::shown(name), flag));
   }
   StringTable cells;
   for (std::size_t at = found - names.begin(); at < table.metadata.size(); at += names.size()) {
@@ -58,8 +54,33 @@ StringTable target_cells(const Corpus& table, const std::string& name) {
   return cells;
 }
 
-Target agreed_target(Communicator& world, const Corpus& table, const CorpusOptions& file,
-                     const TargetOptions& options) {
+StringTable target_cells(const Corpus& table, const std::string& name) {
+  if (std::ranges::count(table.text_columns, corpus::column_key(name), corpus::column_key) > 0) {
+    throw TargetError(
+        fmt::format("the column {} is both the target and the text; set corpus.text_column to another",
+                    corpus::shown(name)));
+  }
+  return column_cells(table, name, "--target");
+}
+
+bool groups_by_id(const FitOptions& options) { return corpus::column_key(options.group) == "id"; }
+
+StringTable group_cells(const Corpus& table, const FitOptions& options) {
+  if (options.group.empty()) return {};
+  if (!groups_by_id(options)) return column_cells(table, options.group, "--group");
+  // corpus.chunk_words names the parts of a text ID#1, ID#2 and so on.
+  StringTable texts;
+  for (std::size_t row = 0; row < table.document_ids.size(); ++row) {
+    const std::string_view id = table.document_ids[row];
+    const std::size_t mark = id.rfind('#');
+    texts.push_back(corpus::whole_number(id.substr(mark + 1)) ? id.substr(0, mark) : id);
+  }
+  return texts;
+}
+
+/// Their target and folds.
+Examples agreed_examples(Communicator& world, const Corpus& table, const CorpusOptions& file,
+                         const FitOptions& options) {
   const auto agree_with_place = [&](const auto& step) {
     world.agree([&] {
       try {
@@ -73,11 +94,19 @@ Target agreed_target(Communicator& world, const Corpus& table, const CorpusOptio
     });
   };
   StringTable cells;
-  agree_with_place([&] { cells = target_cells(table, options.column); });
+  StringTable groups;
+  agree_with_place([&] {
+    cells = target_cells(table, options.target.column);
+    groups = group_cells(table, options);
+  });
   cells = gather_strings(world, cells);
-  Target target;
-  agree_with_place([&] { target = read_target(cells, options); });
-  return target;
+  groups = gather_strings(world, groups);
+  Examples examples;
+  agree_with_place([&] {
+    examples.target = read_target(cells, options.target);
+    examples.folds = deal_folds(examples.target, options.folds, groups);
+  });
+  return examples;
 }
 
 void check_known_words(Communicator& world, const KnownTokens& known, const std::string& file,
@@ -98,16 +127,14 @@ void check_known_words(Communicator& world, const KnownTokens& known, const std:
 Examples read_examples(Communicator& world, const Model& model, CorpusOptions file, const FitOptions& options,
                        int threads, Progress& progress) {
   file.metadata_columns = {options.target.column};
+  if (!options.group.empty() && !groups_by_id(options)) file.metadata_columns.push_back(options.group);
   const Corpus table = load_table(world, model, file, threads);
   for (const std::string& note : table.notes) progress.note(note);
-  Examples examples;
-  examples.target = agreed_target(world, table, file, options.target);
+  Examples examples = agreed_examples(world, table, file, options);
   for (const std::string& note : examples.target.notes) progress.note(note);
   for (const std::string& warning : examples.target.warnings) progress.warn(warning);
 
   const std::vector<std::size_t>& rows = examples.target.rows;
-  examples.fold_count = std::min(options.folds, rows.size());
-  examples.folds = deal_folds(examples.target, examples.fold_count);
   const Shard& read = table.shard;
   examples.first = std::ranges::lower_bound(rows, read.first_document) - rows.begin();
   for (const std::size_t row : std::span(rows).subspan(examples.first)) {
@@ -143,8 +170,8 @@ void fit_label(Communicator& world, const Model& model, const Examples& examples
   const std::unique_ptr<Products> products = placement.place(features(), vectors_for(target.names.size()));
   const LabelledRows rows{.label_count = target.names.size(),
                           .labels = examples.own(target.labels),
-                          .fold_count = examples.fold_count,
-                          .folds = examples.own(examples.folds)};
+                          .fold_count = examples.folds.count,
+                          .folds = examples.own(examples.folds.of_row)};
   ClassifierFit fit =
       fit_classifier(world, *products, rows, options.classifier, placement.threads(), progress);
   predictor.classifier = std::move(fit.classifier);
@@ -185,8 +212,8 @@ void fit_number(Communicator& world, const Model& model, const Examples& example
   const NumberedRows rows{.width = model.weights.topics(),
                           .features = proportions,
                           .targets = examples.own(examples.target.numbers),
-                          .fold_count = examples.fold_count,
-                          .folds = examples.own(examples.folds)};
+                          .fold_count = examples.folds.count,
+                          .folds = examples.own(examples.folds.of_row)};
   RegressionFit fit =
       fit_regression(world, rows, placement.threads(), [&] { return placement.factor_source(); });
   predictor.regression = std::move(fit.regression);
@@ -206,7 +233,7 @@ Predictor fit_predictor(Communicator& world, const Model& model, const Config& s
   predictor.kind = examples.target.kind;
   predictor.table = settings.corpus;
   predictor.rows = examples.target.rows.size();
-  predictor.folds = examples.fold_count;
+  predictor.folds = examples.folds.count;
   const auto fit = predictor.kind == TargetKind::kLabel ? fit_label : fit_number;
   fit(world, model, examples, options, placement, progress, predictor);
   return predictor;

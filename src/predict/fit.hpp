@@ -14,6 +14,7 @@ inline constexpr std::size_t kMostFolds = 100;
 struct FitOptions {
   TargetOptions target;
   std::size_t folds = 5;  ///< From 2 to kMostFolds.
+  std::string group{};    ///< A column whose equal rows stay in one fold.
   // These are for a label.
   bool from_topics = true;
   bool from_words = false;

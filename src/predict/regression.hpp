@@ -9,8 +9,8 @@
 
 namespace lyre::predict {
 
-/// One rank's rows. There are four or more on all the ranks, with two targets that differ, and the folds are
-/// of even size.
+/// One rank's rows. There are four or more on all the ranks, with two targets that differ, and each fold
+/// leaves two or more.
 struct NumberedRows {
   std::size_t width = 0;
   std::span<const float> features;  ///< Row after row.

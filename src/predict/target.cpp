@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
+#include <ranges>
 #include <set>
 #include <span>
 
@@ -248,15 +248,39 @@ Target read_target(const StringTable& cells, const TargetOptions& options) {
   return TargetReader(cells, options).read();
 }
 
-std::vector<std::uint8_t> deal_folds(const Target& target, std::size_t folds) {
-  std::vector<std::size_t> order(target.rows.size());
-  std::iota(order.begin(), order.end(), 0);
-  if (target.kind == TargetKind::kLabel) {
-    std::ranges::stable_sort(order, {}, [&](std::size_t row) { return target.labels[row]; });
+Folds deal_folds(const Target& target, std::size_t most, const StringTable& groups) {
+  std::vector<std::vector<std::size_t>> members;
+  std::map<std::string_view, std::size_t> places;
+  for (std::size_t row = 0; row < target.rows.size(); ++row) {
+    const std::string_view group = groups.empty() ? "" : groups[target.rows[row]];
+    const std::size_t place =
+        group.empty() ? members.size() : places.try_emplace(group, members.size()).first->second;
+    if (place == members.size()) members.emplace_back();
+    members[place].push_back(row);
   }
-  std::vector<std::uint8_t> dealt(order.size());
-  for (std::size_t turn = 0; turn < order.size(); ++turn) dealt[order[turn]] = turn % folds;
-  return dealt;
+  const auto label_of = [&](const std::vector<std::size_t>& rows) {
+    return target.kind == TargetKind::kLabel ? target.labels[rows[0]] : 0;
+  };
+  std::ranges::stable_sort(members, {},
+                           [&](const auto& rows) { return std::pair(label_of(rows), -std::ssize(rows)); });
+
+  Folds folds{.count = std::min(most, members.size()),
+              .of_row = std::vector<std::uint8_t>(target.rows.size())};
+  // Each fold's rows of the label that is being dealt, and of all.
+  std::vector<std::pair<std::size_t, std::size_t>> sizes(folds.count);
+  for (std::size_t at = 0; at < members.size(); ++at) {
+    if (at != 0 && label_of(members[at]) != label_of(members[at - 1])) {
+      for (auto& size : sizes) size.first = 0;
+    }
+    const auto smallest = std::ranges::min_element(sizes);
+    smallest->first += members[at].size();
+    smallest->second += members[at].size();
+    for (const std::size_t row : members[at]) folds.of_row[row] = smallest - sizes.begin();
+  }
+  const std::size_t largest = std::ranges::max(sizes | std::views::values);
+  if (!groups.empty() && target.rows.size() - largest < 2)
+    throw TargetError("nearly all the rows are in one group, so none can be held out (--group)");
+  return folds;
 }
 
 }  // namespace lyre::predict

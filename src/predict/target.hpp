@@ -44,8 +44,13 @@ class TargetError : public InputError {
 /// Throws a TargetError unless there is something to predict.
 Target read_target(const StringTable& cells, const TargetOptions& options);
 
-/// A fold for each of the target's rows. They are dealt in turn, label by label, so each has its part of
-/// each.
-std::vector<std::uint8_t> deal_folds(const Target& target, std::size_t folds);
+struct Folds {
+  std::size_t count = 0;
+  std::vector<std::uint8_t> of_row;  ///< For each of the target's rows.
+};
+
+/// Deals label by label, so each fold has its part of each. `groups` is empty, or has a cell for each of the
+/// table's rows: those with the same value stay together. Throws a TargetError if that leaves no choice.
+Folds deal_folds(const Target& target, std::size_t most, const StringTable& groups = {});
 
 }  // namespace lyre::predict

@@ -17,6 +17,12 @@ StoppingRule::StoppingRule(const Config& config)
   if (options_->stop_on != StopRule::kNever && options_->evaluate_every == 0) {
     throw InputError("train.stop_on needs evaluations to go by, but train.evaluate_every is 0");
   }
+  // The likelihood is that of the priors too, and dips while they move to their learned values.
+  constexpr std::uint64_t kPriorsSettled = 100;
+  const bool learns_priors =
+      model_type(config.model.type).assigns_tokens && (!config.model.alpha || !config.model.beta);
+  if (options_->stop_on == StopRule::kLikelihood && learns_priors)
+    judging_.unjudged_iterations = kPriorsSettled;
   course_.rule = static_cast<std::uint64_t>(options_->stop_on);
 }
 
@@ -42,7 +48,7 @@ bool StoppingRule::observe(const IterationReport& report) {
   if (report.iteration % options.evaluate_every != 0) return false;
   const double score =
       options.stop_on == StopRule::kPerplexity ? -std::log(*report.perplexity) : report.likelihood->per_token;
-  if (course_.best_at == 0 || score > course_.best + options.stop_tolerance) {
+  if (course_.best_at <= judging_.unjudged_iterations || score > course_.best + options.stop_tolerance) {
     course_.best = score;
     course_.best_at = report.iteration;
   } else if (report.iteration - course_.best_at >= options.stop_patience.value_or(judging_.patience)) {

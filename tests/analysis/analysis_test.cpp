@@ -187,7 +187,12 @@ TEST_CASE("coherence matches gensim 4.4, and the figures for true windows") {
   }
   const WordList absent = list_of({'z', 'a'});
   CHECK(count_letters(absent, {}).npmi(absent) == 0);
-  CHECK(count_letters(absent, {}).u_mass(absent) == 0);
+  CHECK_FALSE(count_letters(absent, {}).u_mass(absent));
+  const WordList partly = list_of({'z', 'a', 'b', 'c'});
+  CHECK(*count_letters(partly, {}).u_mass(partly) == near(-0.501359132255));
+  const WordList wholly = list_of({'y', 'z'});
+  for (const auto measure : {&Cooccurrence::u_mass, &Cooccurrence::npmi, &Cooccurrence::c_v})
+    CHECK_FALSE((count_letters(wholly, {}).*measure)(wholly));
   CHECK(count_letters(absent, {}).absent_words() == 1);
   CHECK_FALSE(count_letters(topic, {}).npmi(list_of({'a'})));
 }

@@ -41,7 +41,7 @@ FILES = {
 def original(program, tmp_path_factory):
     folder = tmp_path_factory.mktemp("original")
     for name, text in FILES.items():
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
     inputs = ["corpus.path=posts.csv", "corpus.held_out=held.csv", "corpus.stopwords=stop.txt"]
     Lyre(program, folder)(*TRAIN, *inputs, "output=run")

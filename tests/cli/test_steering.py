@@ -98,7 +98,7 @@ def test_a_run_stops_when_it_levels_off(lyre, rule):
     settings += [f"train.stop_on={rule}", "train.average_last=4", "train.iterations=5000"]
     assert "levelled off" in lyre("train", *settings, "output=whole").stderr
     end = record(lyre.folder / "whole")["iterations"]
-    assert 113 <= end < 1000
+    assert (163 if rule == "likelihood" else 113) <= end < 1000
     assert end % 10 == 3
     assert trace(lyre.folder / "whole")[-1]["perplexity"]
 
@@ -152,7 +152,7 @@ def test_a_continued_model_keeps_its_topics_and_gains_words(lyre, schedule, rank
     new = themed_lines(lyre.folder / "new.txt", [[*THEMES[3], "artnew"], [*THEMES[1], "warnew"]], 400, seed=2)
     with (lyre.folder / "new.txt").open("a") as file:
         file.write("seab\n")
-    new += ["model.topics=4", "train.iterations=20", f"train.schedule={schedule}", "model.continue_from=old"]
+    new += ["train.iterations=20", f"train.schedule={schedule}", "model.continue_from=old"]
     lyre("train", *new, "output=new", ranks=ranks)
     assert top_themes(lyre.folder / "new") == top_themes(lyre.folder / "old")
     words, phi = read_model(lyre.folder / "new/model.lyre")

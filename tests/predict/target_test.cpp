@@ -84,8 +84,21 @@ TEST_CASE("a column with nothing to learn is refused") {
 }
 
 TEST_CASE("each fold has its part of each label") {
-  CHECK(deal_folds(target_of({"a", "b", "a", "b", "a", "b"}), 2) ==
+  CHECK(deal_folds(target_of({"a", "b", "a", "b", "a", "b"}), 2).of_row ==
         std::vector<std::uint8_t>{0, 1, 1, 0, 0, 1});
+}
+
+TEST_CASE("a group stays in one fold") {
+  const Target target = target_of({"a", "b", "", "a", "b", "a", "b"});
+  StringTable groups;
+  StringTable alike;
+  for (const char* group : {"x", "y", "z", "x", "y", "", ""}) {
+    groups.push_back(group);
+    alike.push_back("x");
+  }
+  CHECK(deal_folds(target, 2, groups).of_row == std::vector<std::uint8_t>{0, 1, 0, 1, 1, 0});
+  CHECK(deal_folds(target, 5, groups).count == 4);
+  CHECK_THROWS_AS(deal_folds(target, 2, alike), TargetError);
 }
 
 }  // namespace
