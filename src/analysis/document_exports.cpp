@@ -6,10 +6,21 @@
 #include <iterator>
 #include <numeric>
 
+#include "core/random.hpp"
 #include "store/npz_file.hpp"
 #include "store/plain_text.hpp"
 
 namespace lyre {
+namespace {
+
+/// pyLDAvis's map fails on topics that are all the same, as those with no tokens are.
+void fill_nearly_even(std::vector<double>& row, Random& random) {
+  for (double& chance : row) chance = 0.75 + (random.uniform() / 2);
+  const double sum = std::accumulate(row.begin(), row.end(), 0.0);
+  for (double& chance : row) chance /= sum;
+}
+
+}  // namespace
 
 void fill_proportions(const FittedDocument& document, std::vector<double>& proportions) {
   proportions = document.priors->alpha;
@@ -54,7 +65,12 @@ void write_npz(const Model& model, const RunDocuments& documents, int threads,
   const TopicWeights& weights = model.weights;
   NpzWriter file(output);
   file.begin("topic_term_dists", "<f8", {weights.topics(), weights.words()});
-  visit_topic_rows(model, [&](const std::vector<double>& row) { file.append(row); });
+  Random random(1, Purpose::kGenerate);
+  std::size_t topic = 0;
+  visit_topic_rows(model, [&](std::vector<double> row) {
+    if (weights.totals()[topic++] == 0) fill_nearly_even(row, random);
+    file.append(row);
+  });
 
   file.begin("doc_topic_dists", "<f8", {documents.size(), weights.topics()});
   std::vector<std::uint64_t> lengths;

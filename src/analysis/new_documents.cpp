@@ -6,9 +6,12 @@
 #include <algorithm>
 #include <array>
 
+#include "corpus/detect/columns.hpp"
 #include "run/joined_text.hpp"
+#include "store/plain_text.hpp"
 #include "store/run_folder.hpp"
 #include "store/topic_tables.hpp"
+#include "train/held_out_set.hpp"
 
 namespace lyre {
 namespace {
@@ -46,6 +49,26 @@ Corpus explaining_covariates(const CorpusOptions& file, const Model& model,
         "{}\nThe model's prior follows '{}'. With model.covariates=none, every document gets the mean prior.",
         error.what(), fmt::join(model.design.columns(), "', '")));
   }
+}
+
+/// An imported corpus brings its own columns, whichever were asked for.
+std::vector<std::size_t> places_of_columns(std::span<const std::string> wanted,
+                                           const std::vector<std::string>& names, const CorpusOptions& file) {
+  std::vector<std::size_t> places;
+  for (const std::string& name : wanted) {
+    places.push_back(std::ranges::find(names, corpus::column_key(name), corpus::column_key) - names.begin());
+    if (places.back() < names.size()) continue;
+    throw InputError(fmt::format("{}: was imported without the column '{}' (corpus.metadata_columns)",
+                                 file.path.string(), name));
+  }
+  return places;
+}
+
+/// Adds a cell to the last row of a table.
+void extend_row(std::string& rows, std::string_view cell) {
+  rows.back() = '\t';
+  append_cell(rows, cell);
+  rows += '\n';
 }
 
 }  // namespace
@@ -115,12 +138,19 @@ InferenceOptions inference_options(Communicator& world, const Config& settings) 
           .local_rank = world.local_rank()};
 }
 
+InferenceOptions as_in_training(InferenceOptions options, const Model& model) {
+  options.samples = infers_by_sampling(*model.type, preparation_from_json(model.preparation));
+  return options;
+}
+
 KnownTokens stream_known_words(const Model& model, const CorpusOptions& file, int threads, Progress& progress,
-                               const std::function<void(const Shard&, const StringTable&)>& consume) {
+                               const std::function<void(const Shard&, const StringTable&)>& consume,
+                               const PartVisitor& preview) {
   KnownTokens known;
   const bool knows_all = std::ranges::count(model.frequencies, 0U) == 0;
   const bool has_covariates = reads_covariates(file, model);
   const auto pass_on = [&](const Corpus& part) {
+    if (preview) preview(part);
     if (knows_all && !has_covariates) {
       known.count(part.shard);
       consume(part.shard, part.document_ids);
@@ -142,14 +172,15 @@ KnownTokens stream_known_words(const Model& model, const CorpusOptions& file, in
 
 KnownTokens share_known_words(Communicator& world, const Model& model, const CorpusOptions& file, int threads,
                               Progress& progress,
-                              const std::function<void(const Shard&, const StringTable&)>& consume) {
+                              const std::function<void(const Shard&, const StringTable&)>& consume,
+                              const PartVisitor& preview) {
   std::error_code ignored;
   const bool can_open = file.path != "-" && (std::filesystem::is_regular_file(file.path, ignored) ||
                                              std::filesystem::is_directory(file.path, ignored));
   KnownTokens known;
   if (world.size() == 1 || world.allreduced<std::int64_t>(can_open ? 1 : 0, Reduction::kMin) == 0) {
     world.agree([&] {
-      if (world.is_root()) known = stream_known_words(model, file, threads, progress, consume);
+      if (world.is_root()) known = stream_known_words(model, file, threads, progress, consume, preview);
     });
     known.add_up(world);
     return known;
@@ -161,6 +192,7 @@ KnownTokens share_known_words(Communicator& world, const Model& model, const Cor
   world.agree([&] {
     if (reads_covariates(file, model))
       own.shard.features = model.design.encode(own.metadata_names, own.metadata, known.incomplete_documents);
+    if (preview) preview(own);
     known.sift(own.shard, model);
     consume(own.shard, own.document_ids);
   });
@@ -170,29 +202,41 @@ KnownTokens share_known_words(Communicator& world, const Model& model, const Cor
 }
 
 KnownTokens infer_file(Communicator& world, const Model& model, const Config& settings,
-                       const std::filesystem::path& output, Progress& progress) {
+                       std::span<const std::string> columns, const std::filesystem::path& output,
+                       Progress& progress) {
   const InferenceOptions options = inference_options(world, settings);
   const std::size_t topics = model.weights.topics();
   std::vector<DocumentTopicTable> tables(options.threads, DocumentTopicTable(model.weights.priors()));
   JoinedText file(world, output);
   std::optional<Inference> inference;
+  const Corpus* part = nullptr;
+  std::vector<std::size_t> places;
+  const auto find_columns = [&](const Corpus& read) {
+    part = &read;
+    places = places_of_columns(columns, read.metadata_names, settings.corpus);
+  };
   const auto write_rows = [&](const Shard& shard, const StringTable& ids) {
-    if (!inference) inference.emplace(model.weights, options);  // By now a GPU has had time to start.
+    // By now a GPU has had time to start.
+    if (!inference) inference.emplace(model.weights, as_in_training(options, model));
     inference->visit_pieces({&shard}, [&](DocumentRange piece, std::span<const float> tokens) {
       const auto append_row = [&](std::string& text, std::size_t document, int thread) {
         tables[thread].use_features(shard.features, document);
         tables[thread].append_row(text, ids[document], shard.length(document),
                                   tokens.subspan((document - piece.first) * topics, topics));
+        const std::size_t first = document * part->metadata_names.size();
+        for (const std::size_t place : places) extend_row(text, part->metadata[first + place]);
       };
       format_rows(options.threads, piece.first, piece.end, append_row,
                   [&](std::string_view text) { file.write(text); });
     });
   };
   world.agree([&] {
-    if (world.is_root()) file.write(tables[0].header());
+    std::string header = tables[0].header();
+    for (const std::string& name : columns) extend_row(header, name);
+    if (world.is_root()) file.write(header);
   });
   const KnownTokens known =
-      share_known_words(world, model, settings.corpus, options.threads, progress, write_rows);
+      share_known_words(world, model, settings.corpus, options.threads, progress, write_rows, find_columns);
   file.join();
   inference.reset();
   file.commit();

@@ -41,18 +41,28 @@ struct KnownTokens {
 /// As the settings ask, on this rank. Collective.
 InferenceOptions inference_options(Communicator& world, const Config& settings);
 
+/// The options with which proportions are comparable with those of the model's own doc-topics.tsv.
+InferenceOptions as_in_training(InferenceOptions options, const Model& model);
+
+/// Is given the documents as they were read, with their metadata, before they are consumed.
+using PartVisitor = std::function<void(const Corpus&)>;
+
 /// Streams a file's documents with only the words that the model knows.
 KnownTokens stream_known_words(const Model& model, const CorpusOptions& file, int threads, Progress& progress,
-                               const std::function<void(const Shard&, const StringTable& ids)>& consume);
+                               const std::function<void(const Shard&, const StringTable& ids)>& consume,
+                               const PartVisitor& preview = {});
 
 /// The same with each rank given a range of the documents, in order. What not every rank can open, such as a
 /// pipe, is left to the first. Collective; `consume` must not communicate, and errors are agreed.
 KnownTokens share_known_words(Communicator& world, const Model& model, const CorpusOptions& file, int threads,
                               Progress& progress,
-                              const std::function<void(const Shard&, const StringTable& ids)>& consume);
+                              const std::function<void(const Shard&, const StringTable& ids)>& consume,
+                              const PartVisitor& preview = {});
 
-/// Writes the documents' proportions in the layout of doc-topics.tsv. Collective, with agreed errors.
+/// Writes the documents' proportions in the layout of doc-topics.tsv, and after them those of the metadata
+/// `columns`, which `settings` must ask for too. Collective, with agreed errors.
 KnownTokens infer_file(Communicator& world, const Model& model, const Config& settings,
-                       const std::filesystem::path& output, Progress& progress);
+                       std::span<const std::string> columns, const std::filesystem::path& output,
+                       Progress& progress);
 
 }  // namespace lyre

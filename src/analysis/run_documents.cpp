@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/metadata.hpp"
+#include "analysis/new_documents.hpp"
 #include "core/held_out.hpp"
 #include "inference/inference.hpp"
 #include "run/checkpointer.hpp"
@@ -79,7 +80,7 @@ void RunDocuments::visit_fitted(const Model& model, int threads,
   const Priors trained_priors = model.type->fitted_priors(model.weights.priors());
   const StateReader read_state = model.type->open_state(folder_, manifest_);
   std::vector<float> counted(trained_priors.topics());
-  Inference inference(model.weights, {.threads = threads});
+  Inference inference(model.weights, as_in_training({.threads = threads}, model));
   visit_words(model, [&](Shard kept, const StringTable& ids) {
     Shard inferred = take_held_out(kept, inferred_share);
     drop_unseen_words(inferred, model.frequencies);

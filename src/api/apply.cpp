@@ -21,7 +21,7 @@ KnownTokens for_each_piece(const Model& model, SharedDocuments documents, const 
   }
   Communicator alone = Communicator::alone();
   const int threads = controls.threads > 0 ? controls.threads : choose_threads(alone, {});
-  Inference inference(model.weights, {.threads = threads, .device = controls.device});
+  Inference inference(model.weights, as_in_training({.threads = threads, .device = controls.device}, model));
   Progress silent(false);
   // Documents that come with no metadata at all get the mean prior.
   CorpusOptions file{.path = {}, .in_memory = std::move(documents)};

@@ -8,10 +8,12 @@
 #include <utility>
 #include <vector>
 
+#include "core/parallel.hpp"
 #include "core/random.hpp"
 #include "cpu/fold_in.hpp"
 #include "cuda/cuda_fold_in.hpp"
 #include "gpu/survey.hpp"
+#include "inference/document_sampler.hpp"
 #include "lyre/error.hpp"
 
 namespace lyre {
@@ -131,6 +133,25 @@ Inference::Inference(const TopicWeights& model, const InferenceOptions& options)
 Inference::~Inference() = default;
 
 void Inference::visit_pieces(DocumentRange documents, const PieceVisitor& visit) {
+  const std::size_t topics = model_->topics();
+  if (!options_.samples || topics > DocumentSampler::kMostTopics) return visit_em_pieces(documents, visit);
+  const Priors& priors = model_->priors();
+  const Shard& shard = *documents.shard;
+  std::vector<DocumentSampler> samplers(options_.threads, DocumentSampler(*model_));
+  std::vector<float> sampled;
+  visit_em_pieces(documents, [&](DocumentRange piece, std::span<const float> tokens) {
+    sampled.assign(tokens.begin(), tokens.end());
+    parallel_for(options_.threads, piece.end - piece.first, [&](std::size_t index, int thread) {
+      const std::size_t document = piece.first + index;
+      const Priors own = shard.features.empty() ? Priors() : priors.given(shard.features.row(document));
+      samplers[thread].refine(shard.document(document), shard.features.empty() ? priors.alpha : own.alpha,
+                              std::span(sampled).subspan(index * topics, topics));
+    });
+    visit(piece, sampled);
+  });
+}
+
+void Inference::visit_em_pieces(DocumentRange documents, const PieceVisitor& visit) {
   consider_gpu(documents);
   if (!gpu_) {
     fit_on_cpu(documents, visit);
@@ -198,7 +219,7 @@ Completion Inference::complete(DocumentRange documents) {
     const DocumentRange part = first_part(documents, kTokensSplitAtOnce, options_.threads);
     documents.first = part.end;
     const Halves halves = split_in_halves(part, options_.threads);
-    visit_pieces({&halves.fitted}, [&](DocumentRange piece, std::span<const float> tokens) {
+    visit_em_pieces({&halves.fitted}, [&](DocumentRange piece, std::span<const float> tokens) {
       fold_in_each(*model_, piece, options_.threads, [&](FoldIn& fold_in, std::size_t index) {
         if (halves.fitted.length(index) == 0) return;
         fold_in.adopt(tokens.subspan((index - piece.first) * topics, topics), halves.fitted.length(index));

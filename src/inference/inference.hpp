@@ -45,6 +45,8 @@ struct InferenceOptions {
   DeviceChoice device = DeviceChoice::kAuto;
   std::optional<std::uint64_t> device_memory{};  ///< Bytes.
   int local_rank = 0;                            ///< Chooses among the host's cards.
+  /// A DocumentSampler goes on from what EM gives the visitors. Perplexity is always that of EM.
+  bool samples = false;
 };
 
 /// Is given some documents, and for each in turn the tokens expected in each topic.
@@ -76,6 +78,7 @@ class Inference {
   /// Moves to a GPU if the documents so far, with these, repay that.
   void consider_gpu(DocumentRange documents);
   void open_gpu();
+  void visit_em_pieces(DocumentRange documents, const PieceVisitor& visit);
   void fit_on_cpu(DocumentRange documents, const PieceVisitor& visit) const;
 
   const TopicWeights* model_;

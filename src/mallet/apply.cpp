@@ -82,7 +82,7 @@ void infer_topics(Communicator& world, const Flags& flags) {
   JoinedText file(world, flags.text("output-doc-topics"));
   std::optional<Inference> inference;
   world.agree([&] {
-    inference.emplace(weights, application.options);
+    inference.emplace(weights, as_in_training(application.options, *application.model));
     if (world.is_root()) file.write(DocumentRows::kHeader);
   });
   application.visit(world, [&](const Shard& shard, const StringTable& ids) {

@@ -162,7 +162,7 @@ void fit_label(Communicator& world, const Model& model, const Examples& examples
   const auto features = [&] {
     SparseMatrix matrix;
     world.agree([&] {
-      Inference inference(model.weights, placement.for_inference());
+      Inference inference(model.weights, as_in_training(placement.for_inference(), model));
       matrix = predictor.features.of(inference, examples.shard);
     });
     return matrix;
@@ -204,7 +204,7 @@ void fit_number(Communicator& world, const Model& model, const Examples& example
   std::vector<float> proportions;
   proportions.reserve(examples.shard.documents() * model.weights.topics());
   world.agree([&] {
-    Inference inference(model.weights, placement.for_inference());
+    Inference inference(model.weights, as_in_training(placement.for_inference(), model));
     visit_proportions(inference, examples.shard, [&](std::size_t /*row*/, std::span<const float> row) {
       proportions.insert(proportions.end(), row.begin(), row.end());
     });

@@ -145,7 +145,7 @@ std::string fit_summary(const Model& model, const Predictor& predictor) {
 KnownTokens write_predictions(const Model& model, const Predictor& predictor, const CorpusOptions& file,
                               const std::filesystem::path& output, const InferenceOptions& options,
                               Progress& progress) {
-  Inference inference(model.weights, options);
+  Inference inference(model.weights, as_in_training(options, model));
   TextFile table(output);
   table.write(predictor.kind == TargetKind::kLabel ? "id\tprediction\tconfidence\n"
                                                    : "id\tprediction\terror_bar\n");

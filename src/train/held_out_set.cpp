@@ -82,6 +82,10 @@ TopicWeights fetch_rows(Communicator& world, Trainer& trainer, const Bytes& want
 
 }  // namespace
 
+bool infers_by_sampling(const ModelType& type, const Preparation& preparation) {
+  return type.assigns_tokens && preparation.version > 1;
+}
+
 CorpusOptions held_out_file_options(const Config& config) {
   CorpusOptions options = options_for_other_file(config.corpus, config.held_out.path);
   if (!config.held_out.vocabulary.empty()) options.vocabulary = config.held_out.vocabulary;
@@ -93,6 +97,7 @@ HeldOutSet::HeldOutSet(Communicator& world, const Config& config, Corpus& corpus
     : world_(&world),
       frequencies_(corpus.frequencies),
       threads_(threads),
+      samples_(infers_by_sampling(model_type(config.model.type), corpus.preparation)),
       device_memory_(config.train.device_memory) {
   std::uint64_t unknown = 0;
   if (config.held_out.share > 0) {
@@ -164,7 +169,8 @@ InferenceOptions HeldOutSet::beside(const Trainer& trainer) const {
   return {.threads = threads_,
           .device = may_use_gpu ? DeviceChoice::kAuto : DeviceChoice::kCpu,
           .device_memory = device_memory_ ? std::optional(*device_memory_ - taken) : std::nullopt,
-          .local_rank = world_->local_rank()};
+          .local_rank = world_->local_rank(),
+          .samples = samples_};
 }
 
 double HeldOutSet::perplexity(Trainer& trainer) {

@@ -15,6 +15,9 @@
 
 namespace lyre {
 
+/// For InferenceOptions::samples. A model of release 1, known by its preparation, infers as it did.
+bool infers_by_sampling(const ModelType& type, const Preparation& preparation);
+
 /// How to read the file that corpus.held_out names.
 CorpusOptions held_out_file_options(const Config& config);
 
@@ -43,6 +46,7 @@ class HeldOutSet {
   Communicator* world_;
   std::span<const std::uint64_t> frequencies_;
   int threads_;
+  bool samples_;
   std::optional<std::uint64_t> device_memory_;
   std::optional<Shard> taken_;
   Shard known_;  ///< Without the words that training never sees.

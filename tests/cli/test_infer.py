@@ -57,6 +57,31 @@ def test_inference_agrees_with_training(lyre, articles):
     assert (inferred == trained).all(axis=1).sum() == held_out == pytest.approx(len(trained) / 10, rel=0.3)
 
 
+def test_topics_have_the_mean_shares_of_training(lyre):
+    """Short documents over topics that overlap, of which EM alone inflates the rare ones."""
+    random = np.random.default_rng(1)
+    topics = random.dirichlet([0.3] * 300, 6)
+    documents = random.dirichlet([1, 0.5, 0.2, 0.05, 0.03, 0.03], 4000) @ topics
+    lines = (" ".join(f"w{word}" for word in random.choice(300, 20, p=row)) for row in documents)
+    (lyre.folder / "in.txt").write_text("\n".join(lines))
+    lyre("train", "corpus.path=in.txt", "model.topics=6", "train.threads=1", "output=run")
+    lyre("infer", "run", "in.txt", "--output", "again.tsv")
+    trained = shares(lyre.folder / "run/doc-topics.tsv").mean(axis=0)
+    np.testing.assert_allclose(shares(lyre.folder / "again.tsv").mean(axis=0), trained, rtol=0.1)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_metadata_follows_the_topics(lyre, articles, ranks):
+    header, *rows = read_csv(articles / "new-articles.csv")
+    command = ["infer", articles / "run", articles / "new-articles.csv", "--output", "new.tsv"]
+    lyre(*command)
+    plain = table(lyre.folder / "new.tsv")
+    said = lyre(*command, f"corpus.metadata_columns=[{header[2]}, {header[1]}]", ranks=ranks).stderr
+    assert "no effect" not in said
+    expected = [[*topics, row[2], row[1]] for topics, row in zip(plain, [header, *rows], strict=True)]
+    assert table(lyre.folder / "new.tsv") == expected
+
+
 def test_unknown_words_are_counted_and_ids_stay_cells(lyre, articles):
     word = table(articles / "run/topics.tsv")[1][2].split()[0]
     rows = [["id", "text"], ["=1+1", ""], ["a\tb\nc", "qqq zzz"], ["x", f"{word} qqq"]]
@@ -215,6 +240,15 @@ def test_npz_keeps_any_spelling(lyre):
     lyre("train", *settings, "model.topics=2", "train.iterations=1", "output=run")
     lyre("export", "run", "--format", "npz", "--output", "run.npz")
     assert np.load(lyre.folder / "run.npz")["vocab"].tolist() == words
+
+
+def test_npz_has_no_two_empty_topics_alike(lyre):
+    settings = write_corpus(lyre.folder, [{0: 1, 1: 2}, {2: 1}], ["a", "b", "c"])
+    lyre("train", *settings, "model.topics=12", "train.iterations=1", "output=run")
+    lyre("export", "run", "--format", "npz", "--output", "run.npz")
+    topics = np.load(lyre.folder / "run.npz")["topic_term_dists"]
+    np.testing.assert_allclose(topics.sum(axis=1), 1)
+    assert len(np.unique(topics, axis=0)) >= 11
 
 
 def make_newer(path):

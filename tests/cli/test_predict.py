@@ -85,6 +85,22 @@ def device(request, why_no_gpu):
     return f"train.device={request.param}"
 
 
+@pytest.mark.parametrize(("group", "ranks"), [("author", 1), ("id", 3)])
+def test_a_group_does_not_leak_across_folds(lyre, fit, group, ranks):
+    """Each text has four parts that are the same, and a label that only its own words give away."""
+    draw = random.Random(1)
+    words = " ".join(THEMES.values()).split()
+    texts = [(draw.choice("ab"), " ".join(draw.sample(words, 8))) for _ in range(24)]
+    rows = [[f"t{at}#{part}", f"t{at}", *text] for at, text in enumerate(texts) for part in range(1, 5)]
+    parts = write_rows(lyre.folder / "parts.csv", rows, ["id", "author", "tag", "text"])
+
+    def accuracy(*options, **how):
+        printed = fit("tag", "--features", "words", "--lambda", 0.001, *options, table=parts, **how).stdout
+        return float(re.search(r"accuracy\D*([\d.]+)", printed)[1])
+
+    assert accuracy("--group", group, ranks=ranks) < 0.8 < accuracy()
+
+
 def predictions(lyre, documents, *settings, predictor="predictor"):
     lyre("predict", "apply", predictor, documents, *settings, "--output", "predicted.tsv")
     return table(lyre.folder / "predicted.tsv")
