@@ -7,8 +7,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-nanobind_add_module(lyre_python STABLE_ABI NB_SUPPRESS_WARNINGS bindings.cpp)
-target_link_libraries(lyre_python PRIVATE lyre_api lyre_search OpenMP::OpenMP_CXX)
+nanobind_add_module(lyre_python STABLE_ABI NB_SUPPRESS_WARNINGS bindings.cpp run_bindings.cpp)
+target_link_libraries(lyre_python PRIVATE lyre_api lyre_effects lyre_report lyre_search OpenMP::OpenMP_CXX)
 
 # With this folder on PYTHONPATH, the package is imported from the build tree.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/lyre)

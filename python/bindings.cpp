@@ -6,20 +6,19 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 #include <omp.h>
 #include <unistd.h>
 
 #include <chrono>
 #include <cstdlib>
-#include <sstream>
 
+#include "analysis/word_ranking.hpp"
 #include "api/access.hpp"
 #include "api/job.hpp"
+#include "bindings.hpp"
 #include "lyre/version.hpp"
-#include "run/output_guard.hpp"
-#include "search/search.hpp"
-#include "store/plain_text.hpp"
 
 namespace lyre {
 namespace {
@@ -29,10 +28,6 @@ namespace nb = nanobind;
 template <typename T>
 using Array = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 using OutputTable = nb::ndarray<double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
-
-struct PythonDocuments {
-  SharedDocuments held;
-};
 
 /// The job that a launcher started. Ending MPI waits for the other ranks, so a process that fails leaves
 /// without it, and the launcher then ends them.
@@ -143,8 +138,9 @@ auto relay_to(nb::handle listener, const char* method) {
   };
 }
 
-std::pair<TopicModel, bool> train_for_python(const PythonDocuments& documents, TrainSettings settings,
-                                             bool distributed, bool overwrite, nb::handle listener) {
+/// Returns work(ranks, job), without the GIL.
+auto run_job(const PythonDocuments& documents, TrainSettings settings, bool distributed, bool overwrite,
+             nb::handle listener, const auto& work) {
   Screen screen{.write = relay_to(listener, "write"), .columns = nullptr};
   if (const auto columns = nb::cast<std::size_t>(listener.attr("columns")); columns > 0) {
     screen.columns = [columns] { return columns; };
@@ -159,36 +155,81 @@ std::pair<TopicModel, bool> train_for_python(const PythonDocuments& documents, T
                   .settings = std::move(settings),
                   .callbacks = {.on_step = on_step, .on_warning = relay_to(listener, "warn")},
                   .overwrite = overwrite,
-                  .progress = nb::cast<bool>(listener.attr("shows_steps")) ? &progress : nullptr};
+                  .progress = nb::cast<bool>(listener.attr("shows_steps")) ? &progress : nullptr,
+                  .text_columns = documents.text_columns,
+                  .id_column = documents.id_column};
+  job.callbacks.on_note = relay_to(listener, "pass_over");
   if (nb::cast<bool>(listener.attr("shows_notes"))) {
     job.callbacks.on_note = [&](std::string_view line) { progress.note(line); };
   }
   try {
     const nb::gil_scoped_release unlocked;
     const Communicator alone = Communicator::alone();
-    EmbeddedResult result = train_embedded(distributed ? launched_job() : alone, job);
+    auto result = work(distributed ? launched_job() : alone, job);
     progress.keep_bar();
-    return {std::move(result.model), result.used_gpu};
+    return result;
   } catch (...) {
     progress.keep_bar();  // Python's stream may throw, which the destructor must not.
     throw;
   }
 }
 
-/// The cells of the table that `lyre search` prints, header first.
-std::vector<std::vector<std::string>> search_cells(const std::filesystem::path& run,
-                                                   const std::optional<std::string>& query,
-                                                   const std::optional<std::string>& like, std::uint64_t top,
-                                                   std::optional<double> blend) {
-  SearchOptions options{.run = run, .query = query, .like = like, .top = top};
-  options.blend = blend.value_or(options.blend);
-  Communicator alone = Communicator::alone();
-  Progress silent(false);
-  std::stringstream table;
-  search_run(options, choose_threads(alone, {}), silent, [&](std::string_view text) { table << text; });
-  std::vector<std::vector<std::string>> rows;
-  for (std::string row; std::getline(table, row);) rows.push_back(read_cells(row));
-  return rows;
+std::pair<TopicModel, bool> train_for_python(const PythonDocuments& documents, TrainSettings settings,
+                                             bool distributed, bool overwrite, nb::handle listener) {
+  EmbeddedResult result =
+      run_job(documents, std::move(settings), distributed, overwrite, listener, train_embedded);
+  return {std::move(result.model), result.used_gpu};
+}
+
+std::string sweep_for_python(const PythonDocuments& documents, TrainSettings settings, bool distributed,
+                             bool overwrite, nb::handle listener, const std::vector<std::uint64_t>& topics,
+                             const std::vector<std::uint64_t>& seeds) {
+  return run_job(documents, std::move(settings), distributed, overwrite, listener,
+                 [&](const Communicator& ranks, const EmbeddedJob& job) {
+                   return sweep_embedded(ranks, job, topics, seeds);
+                 });
+}
+
+std::vector<std::vector<std::pair<WordId, float>>> ranked_pairs(const TopicModel& model,
+                                                                const std::string& rank, std::size_t most,
+                                                                int threads) {
+  std::vector<std::vector<std::pair<WordId, float>>> topics;
+  for (const WordList& words :
+       ranked_words(LibraryAccess::model(model), rank, most, threads_or_all(threads))) {
+    auto& pairs = topics.emplace_back();
+    for (const auto& [word, weight] : words) pairs.emplace_back(word, weight);
+  }
+  return topics;
+}
+
+void label_documents(const PythonDocuments& documents, std::vector<std::string> names,
+                     const nb::list& cells) {
+  DocumentsInMemory repaired(DocumentsInMemory::Kind::kTexts);
+  for (const nb::handle cell : cells) add_python_string(repaired, cell);
+  documents.held->set_labels(std::move(names), repaired.strings());
+}
+
+void bind_documents(nb::module_& module) {
+  nb::class_<PythonDocuments>(module, "Documents")
+      .def_static("from_texts", &from_texts)
+      .def_static("from_tokens", &from_tokens)
+      .def_static("from_counts", &from_counts)
+      .def("label", &label_documents)
+      .def("name_columns",
+           [](PythonDocuments& documents, std::vector<std::string> text, std::string id) {
+             documents.text_columns = std::move(text);
+             documents.id_column = std::move(id);
+           })
+      .def_prop_rw(
+          "stop_words", [](const PythonDocuments& documents) { return documents.held->stop_words; },
+          [](PythonDocuments& documents, std::vector<std::string> words) {
+            documents.held->stop_words = std::move(words);
+          })
+      .def_prop_ro("are_texts",
+                   [](const PythonDocuments& documents) {
+                     return documents.held->kind() == DocumentsInMemory::Kind::kTexts;
+                   })
+      .def("__len__", [](const PythonDocuments& documents) { return documents.held->size(); });
 }
 
 void bind_model(nb::module_& module) {
@@ -208,7 +249,13 @@ void bind_model(nb::module_& module) {
                    [](const TopicModel& model) { return LibraryAccess::model(model).weights.priors().beta; })
       .def("languages", &main_languages)
       .def("vocabulary", &TopicModel::vocabulary)
-      .def("top_words", &TopicModel::top_words, unlocked)
+      .def("text_columns",
+           [](const TopicModel& model) {
+             return preparation_from_json(LibraryAccess::model(model).preparation).text_columns;
+           })
+      .def("topic_shares", [](const TopicModel& model) { return LibraryAccess::model(model).topic_shares(); })
+      .def("covariates", [](const TopicModel& model) { return LibraryAccess::model(model).design.columns(); })
+      .def("ranked_words", &ranked_pairs, unlocked)
       .def("add_weights_to", &fill_weights, nb::arg().noconvert(), unlocked)
       .def(
           "infer",
@@ -223,8 +270,9 @@ void bind_model(nb::module_& module) {
       .def(
           "perplexity",
           [](const TopicModel& model, const PythonDocuments& documents, int threads, bool may_use_gpu) {
-            return perplexity_of(LibraryAccess::model(model), documents.held,
-                                 interruptible(threads, may_use_gpu));
+            const auto [perplexity, known] = perplexity_of(LibraryAccess::model(model), documents.held,
+                                                           interruptible(threads, may_use_gpu));
+            return std::tuple(perplexity, known.tokens, known.unknown_tokens);
           },
           unlocked);
 }
@@ -245,9 +293,7 @@ void bind_job(nb::module_& module) {
       [](std::uint64_t number) { return launched_job().allreduced(launched_job().is_root() ? number : 0); },
       unlocked);
   module.def("train", &train_for_python);
-  module.def("search", &search_cells, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(),
-             nb::arg().none(), unlocked);
-  module.def("check_output", [](const std::filesystem::path& output) { OutputGuard().check(output); });
+  module.def("sweep", &sweep_for_python);
   module.def("end_idle_threads", [] { omp_pause_resource_all(omp_pause_soft); });
 }
 
@@ -263,11 +309,8 @@ NB_MODULE(_native, module) {  // NOLINT
   error.attr("__module__") = "lyre";
   input_error.attr("__module__") = "lyre";
 
-  nb::class_<lyre::PythonDocuments>(module, "Documents")
-      .def_static("from_texts", &lyre::from_texts)
-      .def_static("from_tokens", &lyre::from_tokens)
-      .def_static("from_counts", &lyre::from_counts)
-      .def("__len__", [](const lyre::PythonDocuments& documents) { return documents.held->size(); });
+  lyre::bind_documents(module);
   lyre::bind_model(module);
   lyre::bind_job(module);
+  lyre::bind_runs(module);
 }

@@ -1,9 +1,10 @@
 """The kinds of input that the estimators take."""
 
+import math
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Set
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -11,15 +12,24 @@ from sklearn.exceptions import DataConversionWarning
 
 from lyre._native import Documents, InputError
 
-Vocabulary = Iterable[str] | Mapping[str, int] | Mapping[int, str]
+
+class Vectorizer(Protocol):
+    def get_feature_names_out(self) -> Any: ...
+
+
+Vocabulary = Iterable[str] | Mapping[str, int] | Mapping[int, str] | Vectorizer
 
 _MOST_TOKENS = 2**31 - 1
 _KINDS = "a matrix of counts, a list of strings, or a list of lists of tokens"
 
 
-def _is_missing(value: Any) -> bool:
-    """Tables give None, NaN or pandas.NA for an empty cell."""
-    return value is None or (isinstance(value, float) and value != value) or type(value).__name__ == "NAType"
+def is_missing(value: Any) -> bool:
+    """Tables give None, NaN, pandas.NA or NaT for an empty cell."""
+    return (
+        value is None
+        or (isinstance(value, float | np.floating) and math.isnan(value))
+        or type(value).__name__ in ("NAType", "NaTType")
+    )
 
 
 def _is_string(value: Any) -> bool:
@@ -38,10 +48,14 @@ def _rows_of(X: Any) -> list[Any] | None:
     if dimensions == 1:
         return None if isinstance(X, np.ndarray) and X.dtype.kind not in "OSUT" else list(X)
     first_row = np.asarray(X[:1]).ravel().tolist() if dimensions == 2 else []
+    if len(first_row) == 1 and np.asarray(X).dtype.kind in "OSUT":
+        return list(np.asarray(X).ravel()) if any(map(_is_string, np.asarray(X).ravel())) else None
     if not any(map(_is_string, first_row)):
         return None
-    if hasattr(X, "columns") or len(first_row) == 1:
-        raise InputError("X is a table with text in it; pass only the column of text, as in table['text']")
+    if hasattr(X, "columns"):
+        raise InputError(
+            "X is a table with text in it; name it, as in text='text', or pass only the column of text"
+        )
     return list(X)
 
 
@@ -50,19 +64,24 @@ def sort_out(X: Any) -> Any:
     rows = _rows_of(X)
     if rows is None:
         return X
-    sized = (row for row in rows if not _is_missing(row) and not (hasattr(row, "__len__") and len(row) == 0))
+    sized = (row for row in rows if not is_missing(row) and not (hasattr(row, "__len__") and len(row) == 0))
     first = next(sized, None)
     if _is_string(first) or (first is None and not any(isinstance(row, list | tuple) for row in rows)):
-        return Documents.from_texts(["" if _is_missing(row) else row for row in rows])
+        return Documents.from_texts(["" if is_missing(row) else row for row in rows])
     if isinstance(first, Mapping):
         raise InputError(f"X must be {_KINDS}; sklearn's DictVectorizer makes a matrix of dicts")
     if first is not None and not isinstance(first, Iterable):
         return rows
-    rows = [() if _is_missing(row) else row if hasattr(row, "__len__") else _listed(row) for row in rows]
+    rows = [() if is_missing(row) else row if hasattr(row, "__len__") else _listed(row) for row in rows]
     token = next((token for row in rows if isinstance(row, Iterable) for token in row), "")
     if isinstance(token, tuple):
         raise InputError(
             f"X must be {_KINDS}; for gensim's (id, count) pairs use gensim.matutils.corpus2csc(corpus).T"
+        )
+    if not _is_string(token) and hasattr(token, "text"):
+        raise InputError(
+            f"X has tokens of type {type(token).__name__}, but they must be strings; for spaCy's, pass "
+            "[[token.lemma_ for token in doc if token.is_alpha and not token.is_stop] for doc in docs]"
         )
     return Documents.from_tokens(rows) if _is_string(token) else rows
 
@@ -72,7 +91,9 @@ def _listed(row: Any) -> Any:
 
 
 def word_list(vocabulary: Vocabulary) -> list[str]:
-    """The words by column, from a list, scikit-learn's dict of columns, or gensim's of words."""
+    """The words by column, from a list, a vectorizer or its dict of columns, or gensim's dict of words."""
+    if hasattr(vocabulary, "get_feature_names_out"):
+        return list(vocabulary.get_feature_names_out())
     if _is_string(vocabulary) or isinstance(vocabulary, Set):
         raise InputError(f"vocabulary must list the words in order, not be a {type(vocabulary).__name__}")
     if not isinstance(vocabulary, Mapping):

@@ -32,6 +32,9 @@ class Listener:
     def write(self, text: str) -> None:
         print(text, end="", file=sys.stderr, flush=True)
 
+    def pass_over(self, line: str) -> None:
+        """A note that is not shown. Being called lets Ctrl-C through."""
+
     def warn(self, line: str) -> None:
         self.warnings.append(line)
 

@@ -1,10 +1,8 @@
 """Search among a run's documents."""
 
-import numbers
 import os
-import re
 
-from lyre import _native
+from lyre import _native, _printed, _settings
 from lyre._native import InputError
 
 _NUMBERS = {"rank": int, "score": float, "word_similarity": float, "topic_similarity": float}
@@ -25,12 +23,8 @@ def search(
     """
     if (query is None) == (like is None):
         raise InputError("give either query or like")
-    if not isinstance(top, numbers.Integral) or top < 0:
-        raise InputError(f"top must be a whole number from 0, not {top!r}")
-    try:
-        header, *rows = _native.search(os.fspath(run), query, None if like is None else str(like), top, blend)
-    except InputError as error:
-        raise InputError(re.sub(r"^--", "", str(error))) from None
+    arguments = (query, None if like is None else str(like), _settings.whole("top", top, 0), blend)
+    header, *rows = _printed.rows_of(_printed.output_of(_native.search, os.fspath(run), *arguments))
     # Metadata may have a column with a name that is taken.
     names = [
         f"metadata_{name}" if 4 < at < len(header) - 1 and header.count(name) > 1 else name

@@ -4,7 +4,8 @@ import json
 import numbers
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+import reprlib
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,8 @@ def other_settings(settings: Mapping[str, Any] | None, parameters: Mapping[str, 
 def in_python_terms(message: str, parameters: Mapping[str, str]) -> str:
     """A message of the library's, with parameters in place of the keys and flags that they stand for."""
     names = {key: name for key, name in parameters.items() if "." in key} | {"--overwrite": "overwrite=True"}
+    if message.startswith("corpus.stopwords:"):
+        message += "; a list of words goes in stop_words"
     return re.sub(r"--overwrite|\b(?:model|train)\.\w+", lambda key: names.get(key[0], key[0]), message)
 
 
@@ -65,6 +68,27 @@ def threads_for(n_jobs: int | None) -> int:
     if n_jobs > 0:
         return int(n_jobs)
     return 0 if n_jobs == -1 else max(1, len(os.sched_getaffinity(0)) + 1 + int(n_jobs))
+
+
+def whole(name: str, value: Any, least: int) -> int:
+    if not isinstance(value, numbers.Integral) or not least <= int(value) < 2**64:
+        raise InputError(f"{name} must be a whole number from {least}, not {value!r}")
+    return int(value)
+
+
+def stop_words(words: Iterable[str] | None) -> list[str]:
+    if words is None:
+        return []
+    if (
+        isinstance(words, str)
+        or not isinstance(words, Collection)
+        or not all(isinstance(w, str) for w in words)
+    ):
+        raise InputError(
+            f"stop_words must be a list of words, not {reprlib.repr(words)}; those of the texts' "
+            "language go anyway, and corpus.stopwords in settings names other languages or files"
+        )
+    return sorted(words)
 
 
 def draw_seed(random_state: Seed) -> int:

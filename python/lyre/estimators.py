@@ -1,14 +1,18 @@
 """The estimators. Pickles name this module, so they stay in it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
 from lyre import _native
-from lyre._estimator import TopicEstimator
+from lyre._documents import Vocabulary
+from lyre._estimator import Given, TopicEstimator
+from lyre._run import Run
 from lyre._settings import Seed
+from lyre._tables import Names
 
 
 class LDA(TopicEstimator):
@@ -34,6 +38,8 @@ class LDA(TopicEstimator):
         One seed gives one model, given the same threads, ranks and device.
     verbose : bool or "auto", default="auto"
         "auto" shows a bar in a terminal or a notebook. True reports anywhere, and says what was removed.
+    stop_words : list of str or None, default=None
+        Words to remove, beside those of the texts' language or of corpus.stopwords.
     settings : dict or None, default=None
         Any other keys of the config, such as {"corpus.stopwords": "de", "corpus.min_documents": 2}.
 
@@ -74,6 +80,7 @@ class LDA(TopicEstimator):
         distributed: bool = True,
         random_state: Seed = None,
         verbose: bool | int | str = "auto",
+        stop_words: Collection[str] | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
         self.n_components = n_components
@@ -85,7 +92,21 @@ class LDA(TopicEstimator):
         self.distributed = distributed
         self.random_state = random_state
         self.verbose = verbose
+        self.stop_words = stop_words
         self.settings = settings
+
+    def partial_fit(
+        self, X: Any, y: Any = None, *, vocabulary: Vocabulary | None = None, text: Names | None = None
+    ) -> "LDA":
+        """Learns from more documents, for max_iter iterations. The first call is `fit`.
+
+        Earlier documents' counts stay as they are, so topics keep their numbers and names, and the priors
+        their values. New words join the vocabulary if they pass its filters among these documents.
+        """
+        if self.__sklearn_is_fitted__():
+            self._continue(Given(X, vocabulary, text))
+            return self
+        return self.fit(X, vocabulary=vocabulary, text=text)
 
     def _adopt(self, model: _native.Model) -> None:
         super()._adopt(model)
@@ -104,7 +125,7 @@ class PLSI(TopicEstimator):
         The power of tempered EM, from 0.1 to 1. Below 1 it resists overfitting.
     max_iter : int, default=200
         Steps of EM.
-    n_jobs, device, distributed, random_state, verbose, settings
+    n_jobs, device, distributed, random_state, verbose, stop_words, settings
         As for LDA.
 
     Attributes
@@ -129,6 +150,7 @@ class PLSI(TopicEstimator):
         distributed: bool = True,
         random_state: Seed = None,
         verbose: bool | int | str = "auto",
+        stop_words: Collection[str] | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
         self.n_components = n_components
@@ -139,6 +161,7 @@ class PLSI(TopicEstimator):
         self.distributed = distributed
         self.random_state = random_state
         self.verbose = verbose
+        self.stop_words = stop_words
         self.settings = settings
 
 
@@ -151,4 +174,5 @@ def load(run: str | os.PathLike[str]) -> LDA | PLSI:
     kind = PLSI if model.type == "plsi" else LDA
     estimator = kind(n_components=len(model.alpha), max_iter=model.iteration)
     estimator._adopt(model)
+    estimator._run = Run(run) if Path(run).is_dir() else None
     return estimator

@@ -184,6 +184,10 @@ std::optional<TextCaveat> fill_cards(const RunFolder& folder, const RunDocuments
     }
   });
   if (!preparation.from_text) return {};
+  if (preparation.binarize && corpus.chunk_words) {
+    const std::string cause = "parts of binarized documents cannot be found in their texts";
+    return TextCaveat{.cause = cause, .detail = cause};
+  }
 
   if (!place.path.empty()) corpus.path = place.path;
   corpus.in_memory = place.in_memory;

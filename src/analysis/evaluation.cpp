@@ -65,7 +65,7 @@ class Evaluation {
              Config described)
       : world_(world),
         options_(options),
-        progress_(world.is_root()),
+        progress_(world.is_root(), options.listener),
         model_(model),
         run_(std::move(run)),
         topics_(words_by_topic(model_.weights, options.top_words)),

@@ -7,6 +7,7 @@
 
 #include "analysis/coherence.hpp"
 #include "analysis/run_documents.hpp"
+#include "train/callbacks.hpp"
 
 namespace lyre {
 
@@ -27,6 +28,7 @@ struct EvaluationOptions {
   std::uint64_t window = 0;  ///< 0: each measure's usual one.
   bool gensim_windows = false;
   bool c_v = false;
+  const Callbacks* listener = nullptr;  ///< Takes the place of standard error.
 };
 
 /// The JSON that docs/evaluation.md describes. Notes go to standard error. Collective, with agreed errors.

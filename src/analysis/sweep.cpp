@@ -39,6 +39,7 @@ Config sweep_config(const SweepOptions& options, std::uint64_t topics, std::uint
   settings.push_back(fmt::format("model.topics={}", topics));
   settings.push_back(fmt::format("train.seed={}", seed));
   Config config = load_config(settings);
+  config.corpus = options.corpus.value_or(config.corpus);
   if (!config.held_out.is_set()) config.held_out.share = kDefaultHeldOutShare;
   config.output /= sweep_run_name(topics, seed);
   return config;
@@ -162,11 +163,11 @@ std::string tabulate_sweep(std::span<const Config> runs, std::size_t seeds, Prog
 
 std::optional<std::string> sweep_runs(Communicator& world, SweepOptions options,
                                       const JobControls& controls) {
-  Progress progress(world.is_root());
+  Progress progress(world.is_root(), controls.listener);
   std::vector<Config> runs;
   world.agree([&] {
     const Config base = load_config(options.settings);
-    require_setting(base.corpus.path, "corpus.path");
+    if (!options.corpus) require_setting(base.corpus.path, "corpus.path");
     require_setting(base.output, "output");
     if (options.topics.empty()) options.topics = {base.model.topics};
     if (options.seeds.empty()) options.seeds = {base.train.seed, base.train.seed + 1, base.train.seed + 2};

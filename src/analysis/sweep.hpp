@@ -15,6 +15,8 @@ struct SweepOptions {
   std::vector<std::uint64_t> topics;  ///< Empty: the config's.
   std::vector<std::uint64_t> seeds;   ///< Empty: the config's and the next two.
   std::size_t at_once = 0;            ///< Runs. 0: as many as is quickest.
+  /// In place of the settings', for documents in memory.
+  std::optional<CorpusOptions> corpus{};
 };
 
 /// Trains, resumes or passes over a run for each number of topics and each seed, on one reading of the

@@ -11,7 +11,7 @@ namespace lyre {
 inline constexpr auto kWordRankings = std::to_array<std::string_view>({"frequency", "relevance", "frex"});
 
 /// For each topic, the best `most` of the words that have weight in it, by one of kWordRankings.
-/// docs/evaluation.md defines them. FREX takes time for every word in every topic.
+/// docs/reading.md defines them. FREX takes time for every word in every topic.
 std::vector<WordList> ranked_words(const Model& model, std::string_view ranking, std::size_t most,
                                    int threads);
 

@@ -19,8 +19,7 @@ KnownTokens for_each_piece(const Model& model, SharedDocuments documents, const 
   if (controls.threads < 0 || controls.threads > kMostThreads) {
     throw InputError(fmt::format("there may be 1 to {} threads, not {}", kMostThreads, controls.threads));
   }
-  Communicator alone = Communicator::alone();
-  const int threads = controls.threads > 0 ? controls.threads : choose_threads(alone, {});
+  const int threads = threads_or_all(controls.threads);
   Inference inference(model.weights, as_in_training({.threads = threads, .device = controls.device}, model));
   Progress silent(false);
   // Documents that come with no metadata at all get the mean prior.
@@ -40,6 +39,11 @@ KnownTokens for_each_piece(const Model& model, SharedDocuments documents, const 
 
 }  // namespace
 
+int threads_or_all(int stated) {
+  Communicator alone = Communicator::alone();
+  return stated > 0 ? stated : choose_threads(alone, {});
+}
+
 KnownTokens infer_shares(const Model& model, SharedDocuments documents, const ApplyControls& controls,
                          std::span<double> shares) {
   const Priors& priors = model.weights.priors();
@@ -57,7 +61,8 @@ KnownTokens infer_shares(const Model& model, SharedDocuments documents, const Ap
       });
 }
 
-double perplexity_of(const Model& model, SharedDocuments documents, const ApplyControls& controls) {
+std::pair<double, KnownTokens> perplexity_of(const Model& model, SharedDocuments documents,
+                                             const ApplyControls& controls) {
   Completion completion;
   const KnownTokens known = for_each_piece(
       model, std::move(documents), controls,
@@ -66,7 +71,7 @@ double perplexity_of(const Model& model, SharedDocuments documents, const ApplyC
     throw InputError(fmt::format("no document has two tokens that the model knows; {} tokens are unknown",
                                  known.unknown_tokens));
   }
-  return completion.perplexity();
+  return {completion.perplexity(), known};
 }
 
 }  // namespace lyre

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "analysis/new_documents.hpp"
 #include "corpus/in_memory.hpp"
@@ -20,10 +21,14 @@ struct ApplyControls {
   std::function<void()> on_progress = [] {};
 };
 
+/// `stated`, unless it is 0.
+int threads_or_all(int stated);
+
 /// Fills `shares` with a row of topics for each document.
 KnownTokens infer_shares(const Model& model, SharedDocuments documents, const ApplyControls& controls,
                          std::span<double> shares);
 /// Throws an InputError if no document can be scored.
-double perplexity_of(const Model& model, SharedDocuments documents, const ApplyControls& controls);
+std::pair<double, KnownTokens> perplexity_of(const Model& model, SharedDocuments documents,
+                                             const ApplyControls& controls);
 
 }  // namespace lyre

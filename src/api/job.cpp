@@ -1,6 +1,7 @@
 #include "api/job.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,7 @@
 #include <exception>
 #include <optional>
 
+#include "analysis/sweep.hpp"
 #include "corpus/io/scan.hpp"
 #include "run/training_job.hpp"
 #include "store/run_folder.hpp"
@@ -27,7 +29,14 @@ constexpr auto kKeysOfFiles = std::to_array<std::string_view>(
 class GuardedCallbacks {
  public:
   explicit GuardedCallbacks(const EmbeddedJob& job)
-      : listener_{.note = [&](std::string_view line) { call(job.callbacks.on_note, line); },
+      : listener_{.note =
+                      [&](std::string_view line) {
+                        // The notes on reading a corpus have its warnings among them.
+                        constexpr std::string_view kWarning = "Warning: ";
+                        line.starts_with(kWarning)
+                            ? call(job.callbacks.on_warning, line.substr(kWarning.size()))
+                            : call(job.callbacks.on_note, line);
+                      },
                   .warn = [&](std::string_view line) { call(job.callbacks.on_warning, line); },
                   .update =
                       [&](const IterationReport& report, std::uint64_t total) {
@@ -78,6 +87,10 @@ Config config_of(const EmbeddedJob& job) {
     }
   }
   Config config = config_from_settings(job.settings);
+  if (job.documents) {
+    config.corpus.text_column = job.text_columns;
+    config.corpus.id_column = job.id_column;
+  }
   if (!job.documents && config.corpus.path.empty()) throw InputError("give documents, or set corpus.path");
   return config;
 }
@@ -88,6 +101,7 @@ void require_same_settings(Communicator& world, Config config) {
   config.train.device = DeviceChoice::kAuto;
   config.train.device_memory.reset();
   config.train.memory.reset();
+  config.guidance.continue_from = config.guidance.continue_from.filename();  // Each may have its own copy.
   const std::string own = to_yaml(config);
   const std::string first = text_of_root(world, own);
   world.agree([&] {
@@ -122,7 +136,11 @@ SharedDocuments alike_on_all_ranks(Communicator& world, SharedDocuments document
         fmt::format("the ranks need documents of one kind, but rank {} has {} and another has {}",
                     world.rank(), name(own), name(kind)));
   });
-  if (own != kind) return std::make_shared<DocumentsInMemory>(static_cast<Kind>(kind));
+  if (own != kind) {
+    const auto empty = std::make_shared<DocumentsInMemory>(static_cast<Kind>(kind));
+    empty->stop_words = documents->stop_words;
+    return empty;
+  }
   if (!counted || world.size() == 1) return documents;
 
   const StringTable& words = documents->strings();
@@ -169,12 +187,15 @@ Trained train_in_memory(Communicator& world, const Config& config, const Guarded
   return trained;
 }
 
+JobControls controls_of(Communicator& world, bool overwrite, const GuardedCallbacks& callbacks) {
+  return {.overwrite = world.allreduced<std::int64_t>(overwrite ? 1 : 0, Reduction::kMin) > 0,
+          .listener = &callbacks.listener(),
+          .should_stop = [&callbacks] { return callbacks.thrown() != nullptr; }};
+}
+
 Trained train_in_folder(Communicator& world, const Config& config, bool overwrite,
                         const GuardedCallbacks& callbacks) {
-  train_run(world, config,
-            {.overwrite = world.allreduced<std::int64_t>(overwrite ? 1 : 0, Reduction::kMin) > 0,
-             .listener = &callbacks.listener(),
-             .should_stop = [&] { return callbacks.thrown() != nullptr; }});
+  train_run(world, config, controls_of(world, overwrite, callbacks));
   end_if_stopped(world, callbacks);
   Trained trained;
   world.agree([&] {
@@ -186,13 +207,23 @@ Trained train_in_folder(Communicator& world, const Config& config, bool overwrit
   return trained;
 }
 
-EmbeddedResult train_together(Communicator& world, const EmbeddedJob& job,
-                              const GuardedCallbacks& callbacks) {
+Config agreed_config_of(Communicator& world, const EmbeddedJob& job) {
   Config config;
   world.agree([&] { config = config_of(job); });
   require_same_settings(world, config);
   config.corpus.in_memory = alike_on_all_ranks(world, job.documents);
+  if (!job.documents) return config;
+  const std::string own = fmt::format("{}", fmt::join(job.documents->stop_words, "\n"));
+  const bool is_same = text_of_root(world, own) == own;
+  world.agree([&] {
+    if (!is_same) throw InputError(fmt::format("rank {}'s stop words are not rank 0's", world.rank()));
+  });
+  return config;
+}
 
+EmbeddedResult train_together(Communicator& world, const EmbeddedJob& job,
+                              const GuardedCallbacks& callbacks) {
+  const Config config = agreed_config_of(world, job);
   Trained trained = config.output.empty() ? train_in_memory(world, config, callbacks)
                                           : train_in_folder(world, config, job.overwrite, callbacks);
   std::string bytes = text_of_root(world, std::move(trained.bytes));
@@ -202,14 +233,13 @@ EmbeddedResult train_together(Communicator& world, const EmbeddedJob& job,
           .used_gpu = world.allreduced<std::int64_t>(trained.used_gpu ? 1 : 0) > 0};
 }
 
-}  // namespace
-
-EmbeddedResult train_embedded(const Communicator& ranks, const EmbeddedJob& job) {
+/// Returns work(world, callbacks).
+auto with_own_world(const Communicator& ranks, const EmbeddedJob& job, const auto& work) {
   // A communicator remembers a failure and a timeout, so each job has its own.
   Communicator world = ranks.size() > 1 ? Communicator::world() : Communicator::alone();
   GuardedCallbacks callbacks(job);
   try {
-    return train_together(world, job, callbacks);
+    return work(world, callbacks);
   } catch (const std::exception& error) {
     if (world.size() > 1 && !world.failure_agreed()) {
       std::fputs(fmt::format("lyre: rank {}: {}\n", world.rank(), error.what()).c_str(), stderr);
@@ -218,6 +248,28 @@ EmbeddedResult train_embedded(const Communicator& ranks, const EmbeddedJob& job)
     if (callbacks.thrown()) std::rethrow_exception(callbacks.thrown());
     throw;
   }
+}
+
+}  // namespace
+
+EmbeddedResult train_embedded(const Communicator& ranks, const EmbeddedJob& job) {
+  return with_own_world(ranks, job, [&](Communicator& world, const GuardedCallbacks& callbacks) {
+    return train_together(world, job, callbacks);
+  });
+}
+
+std::string sweep_embedded(const Communicator& ranks, const EmbeddedJob& job,
+                           const std::vector<std::uint64_t>& topics,
+                           const std::vector<std::uint64_t>& seeds) {
+  return with_own_world(ranks, job, [&](Communicator& world, const GuardedCallbacks& callbacks) {
+    SweepOptions options{
+        .settings = {}, .topics = topics, .seeds = seeds, .corpus = agreed_config_of(world, job).corpus};
+    for (const auto& [key, value] : job.settings)
+      options.settings.push_back(fmt::format("{}={}", key, value));
+    const auto table = sweep_runs(world, options, controls_of(world, job.overwrite, callbacks));
+    end_if_stopped(world, callbacks);
+    return text_of_root(world, table.value_or(""));
+  });
 }
 
 }  // namespace lyre

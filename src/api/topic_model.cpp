@@ -73,7 +73,7 @@ std::vector<double> TopicModel::infer(const Documents& documents, int threads) c
 }
 
 double TopicModel::perplexity(const Documents& documents, int threads) const {
-  return perplexity_of(*model_, LibraryAccess::held(documents), {.threads = threads});
+  return perplexity_of(*model_, LibraryAccess::held(documents), {.threads = threads}).first;
 }
 
 }  // namespace lyre

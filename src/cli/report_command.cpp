@@ -1,6 +1,5 @@
 #include <memory>
 
-#include "analysis/sweep.hpp"
 #include "cli/commands.hpp"
 #include "cli/helpers.hpp"
 #include "report/report.hpp"
@@ -12,19 +11,18 @@ namespace {
 
 struct ReportArguments {
   std::vector<std::string> runs;
+  ReportOptions options;
   std::filesystem::path output;
 };
 
-void write_report(const ReportArguments& arguments) {
-  std::vector<std::filesystem::path> runs;
-  for (const std::string& named : arguments.runs) {
-    std::vector<std::filesystem::path> found = runs_of_sweep(named);
-    if (found.empty() || name_is_taken(RunFolder(named).record())) found = {named};
-    runs.insert(runs.end(), found.begin(), found.end());
-  }
-  for (const std::filesystem::path& run : runs) OutputGuard().uses_run(run).check(arguments.output);
+void write_report(ReportArguments arguments) {
+  ReportOptions& options = arguments.options;
+  options.folders.assign(arguments.runs.begin(), arguments.runs.end());
+  for (const std::filesystem::path& run : runs_of_report(options))
+    OutputGuard().uses_run(run).reads(options.corpus.path).check(arguments.output);
   TextFile file(arguments.output);
-  file.write(report_page(runs, threads_alone({})));
+  Progress progress(true);
+  file.write(report_page(options, threads_alone({}), progress));
   file.commit();
 }
 
@@ -32,11 +30,22 @@ void write_report(const ReportArguments& arguments) {
 
 Command report_command() {
   auto arguments = std::make_shared<ReportArguments>();
+  ReportOptions& options = arguments->options;
   return {.name = "report",
-          .summary = "Write one HTML page on the topics and convergence of runs",
+          .summary = "Write one HTML page on the topics, effects and convergence of runs",
           .example = "lyre report runs/news --output news.html",
           .arguments = {{"RUN", &arguments->runs, "Folders of runs, or of a sweep", true},
-                        {"--output", &arguments->output, "The page to write", true}},
+                        {"--output", &arguments->output, "The page to write", true},
+                        {"--by", &options.by,
+                         "A regression to plot, as for effects, beside that on each column alone"},
+                        {"--cluster", &options.cluster,
+                         "A column whose groups, not their documents, are independent"},
+                        {"--dates",
+                         &options.dates,
+                         "How to read a date such as 03/04/2020",
+                         false,
+                         {"auto", "dmy", "mdy"}},
+                        {"--corpus", &options.corpus.path, "The runs' corpus, if it has moved"}},
           .run = [arguments](Communicator& world) {
             on_root(world, [&] { write_report(*arguments); });
             say(world, "wrote " + arguments->output.string());

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "corpus/shard/binarize.hpp"
 #include "corpus/shard/word_map.hpp"
 
 namespace lyre {
@@ -18,6 +19,7 @@ bool visit_original_texts(CorpusOptions options, const StringTable& vocabulary,
   corpus::WordMatcher matcher(vocabulary, source);
   DocumentId place = 0;
   for (corpus::Batches batches; !(batches = reader.read(kBlocksForEachThread * threads)).empty();) {
+    if (preparation.binarize) corpus::binarize_records(batches, threads);
     matcher.match(batches, reader, reader.word_ids());
     for (const corpus::Batch& batch : batches) {
       for (std::size_t record = 0; record < batch.records(); ++record) {

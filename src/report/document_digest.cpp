@@ -1,121 +1,118 @@
 #include "report/document_digest.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <array>
 #include <utility>
 
 #include "analysis/excerpts.hpp"
-#include "analysis/metadata.hpp"
-#include "corpus/text/preparation.hpp"
+#include "analysis/top_documents.hpp"
+#include "report/breakdowns.hpp"
+#include "report/brief_json.hpp"
 
 namespace lyre {
 namespace {
 
+using nlohmann::json;
+
 constexpr std::size_t kExamplesOfTopic = 8;
-/// Examples are ranked as if each had this many more tokens on other topics, lest two words make the best
-/// one.
-constexpr double kTokensOfDoubt = 40;
+constexpr std::size_t kBytesOfTexts = 3'000'000;
+/// Tokens, plus documents times topics. A regression samples the first again, and holds the second.
+constexpr std::uint64_t kMostWorkRegressed = 20'000'000;
 
-/// Keeps each topic's best few documents.
-class ExampleHeaps {
- public:
-  explicit ExampleHeaps(std::size_t topics) : heaps_(topics) {}
+json estimate_json(const Estimate& estimate) {
+  return {brief(estimate.value), brief(estimate.low), brief(estimate.high)};
+}
 
-  void offer(const FittedDocument& document, double total) {
-    const double length = static_cast<double>(document.words.size()) + kTokensOfDoubt;
-    for (std::size_t topic = 0; topic < heaps_.size(); ++topic) {
-      const double tokens = document.tokens[topic];
-      if (tokens < 0.5) continue;
-      std::vector<Entry>& heap = heaps_[topic];
-      const Entry entry{-tokens / length, document.number, (tokens + document.priors->alpha[topic]) / total};
-      if (heap.size() == kExamplesOfTopic) {
-        if (heap.front() < entry) continue;
-        std::ranges::pop_heap(heap);
-        heap.pop_back();
-      }
-      heap.push_back(entry);
-      std::ranges::push_heap(heap);
-    }
+json points_json(std::span<const Curve::Point> points) {
+  json list = json::array();
+  for (const Curve::Point& point : points) {
+    json shares;
+    for (const Estimate& share : point.shares) shares.push_back(estimate_json(share));
+    list.push_back({{"label", point.label},
+                    {"position", brief(point.position, 12)},
+                    {"documents", point.documents},
+                    {"shares", std::move(shares)}});
   }
+  return list;
+}
 
-  void move_to(DocumentDigest& digest) {
-    for (std::vector<Entry>& heap : heaps_) {
-      std::ranges::sort_heap(heap);
-      std::vector<DocumentDigest::Example>& examples = digest.examples.emplace_back();
-      for (const auto& [negated_rank, document, share] : heap) {
-        examples.push_back({.document = document, .share = share});
-        digest.cards[document];
-      }
-      std::ranges::stable_sort(examples, std::greater(), &DocumentDigest::Example::share);
-    }
+void add_breakdowns(json& digest, Breakdowns& found) {
+  constexpr std::array kKinds{"category", "number", "date"};
+  for (Breakdown& breakdown : found.breakdowns) {
+    std::erase_if(breakdown.groups, [](const Curve::Point& group) { return group.documents == 0; });
+    if (breakdown.groups.empty() && breakdown.trend.empty()) continue;
+    digest["breakdowns"].push_back({{"name", breakdown.name},
+                                    {"kind", kKinds.at(static_cast<std::size_t>(breakdown.kind))},
+                                    {"given", breakdown.given},
+                                    {"values", breakdown.values},
+                                    {"groups", points_json(breakdown.groups)},
+                                    {"trend", points_json(breakdown.trend)}});
   }
+  for (const Contrast& contrast : found.contrasts) {
+    json topics;
+    for (const Coefficient& topic : contrast.topics)
+      topics.emplace_back(estimate_json(topic.estimate)).push_back(brief(topic.q_value, 3));
+    digest["contrasts"].push_back({{"term", contrast.term},
+                                   {"meaning", contrast.meaning},
+                                   {"given", contrast.given},
+                                   {"documents", contrast.documents},
+                                   {"topics", std::move(topics)}});
+  }
+  digest["caveats"] = digest["warnings"] = found.caveats;
+}
 
- private:
-  using Entry = std::tuple<double, DocumentId, double>;
-  std::vector<std::vector<Entry>> heaps_;
-};
-
-/// Keeps the mean up to date, so that no last pass is needed.
-void add_to_breakdown(DocumentDigest::Breakdown& breakdown, const FittedDocument& document, double total) {
-  const std::uint32_t group = breakdown.grouping.group_of[document.number];
-  if (group == Grouping::kBlank) return;
-  const double step = 1 / static_cast<double>(++breakdown.documents[group]);
-  const double scale = 1 / total;
-  std::vector<double>& mean = breakdown.shares[group];
-  for (std::size_t topic = 0; topic < mean.size(); ++topic) {
-    mean[topic] += step * (((document.tokens[topic] + document.priors->alpha[topic]) * scale) - mean[topic]);
+void add_cards(json& digest, const DocumentCards& cards, std::span<const MetadataColumn> metadata,
+               std::size_t runs) {
+  const std::size_t room = std::clamp<std::size_t>(kBytesOfTexts / runs / (cards.size() + 1), 300, 4000);
+  digest["metadata_names"] = json::array();
+  for (const MetadataColumn& column : metadata) digest["metadata_names"].push_back(column.name);
+  for (const auto& [document, card] : cards) {
+    json& shown = digest["cards"][std::to_string(document)] = {
+        {"id", shortened_for_card(card.id)}, {"length", card.length}, {"metadata", json::array()}};
+    shown[card.text ? "text" : "words"] = card.text ? shortened_for_card(*card.text, room) : card.words;
+    for (const MetadataColumn& column : metadata)
+      shown["metadata"].push_back(shortened_for_card(column.values[document]));
   }
 }
 
 }  // namespace
 
-DocumentDigest digest_documents(const RunFolder& folder, const RunDocuments& documents, const Model& model,
-                                int threads) {
-  const Priors& priors = model.weights.priors();
-  DocumentDigest digest;
+json digest_documents(const RunFolder& folder, const RunDocuments& documents, const Model& model,
+                      const ReportOptions& options, PageShare share, int threads) {
+  const std::size_t topics = model.weights.topics();
   std::vector<MetadataColumn> columns;
   if (name_is_taken(folder.document_metadata()))
     columns = read_metadata(folder.document_metadata(), documents.size());
-  for (std::size_t column = 1; column < columns.size(); ++column) {
-    digest.metadata_names.push_back(columns[column].name);
-    std::optional<Grouping> grouping = group_values(columns[column].values);
-    if (!grouping) continue;
-    const std::size_t groups = grouping->labels.size();
-    digest.breakdowns.push_back({.name = columns[column].name,
-                                 .grouping = std::move(*grouping),
-                                 .documents = std::vector<std::uint64_t>(groups),
-                                 .shares = std::vector(groups, std::vector<double>(priors.topics()))});
-  }
-
-  ExampleHeaps heaps(priors.topics());
-  const Priors* summed = nullptr;
-  double alpha_sum = 0;
+  Breakdowns breakdowns(columns, topics, options);
+  TopDocuments top(topics, kExamplesOfTopic);
+  std::uint64_t work = 0;
   documents.visit_fitted(model, threads, [&](const FittedDocument& document) {
     if (!columns.empty()) require_own_row(folder, columns.front(), document.number, document.id);
     if (document.words.empty()) return;
-    if (std::exchange(summed, document.priors) != document.priors) alpha_sum = summed->alpha_sum();
-    const double total = static_cast<double>(document.words.size()) + alpha_sum;
-    heaps.offer(document, total);
-    for (DocumentDigest::Breakdown& breakdown : digest.breakdowns)
-      add_to_breakdown(breakdown, document, total);
+    const double total = static_cast<double>(document.words.size()) + document.priors->alpha_sum();
+    for (std::size_t topic = 0; topic < topics; ++topic) top.offer(document, total, topic);
+    breakdowns.add(document, total);
+    work += document.words.size() + topics;
   });
-  heaps.move_to(digest);
+  const bool has_columns = !breakdowns.breakdowns.empty();
+  if (!options.by.empty() || (has_columns && share.is_first && work <= kMostWorkRegressed)) {
+    breakdowns.regress(shares_of_run(folder, model, threads), threads);
+  } else if (has_columns && share.is_first) {
+    breakdowns.caveats.emplace_back("intervals and effects would take long at this size; --by asks for them");
+  }
 
-  const bool ordered = preparation_from_json(model.preparation).from_text;
-  documents.visit_words(
-      model, {.threads = threads}, [&](const Shard& shard, const StringTable& ids, int /*thread*/) {
-        const auto end = digest.cards.lower_bound(shard.first_document + shard.documents());
-        for (auto next = digest.cards.lower_bound(shard.first_document); next != end; ++next) {
-          auto& [document, card] = *next;
-          const std::size_t place = document - shard.first_document;
-          card.id = shortened_for_card(ids[place]);
-          card.length = shard.length(place);
-          card.words = card_words(model, shard.document(place), ordered);
-          for (std::size_t column = 1; column < columns.size(); ++column) {
-            card.metadata.push_back(shortened_for_card(columns[column].values[document]));
-          }
-        }
-      });
+  json digest;
+  add_breakdowns(digest, breakdowns);
+  DocumentCards cards;
+  for (const std::vector<TopDocument>& best : top.take(cards)) {
+    json& examples = digest["examples"].emplace_back(json::array());
+    for (const auto& [document, own] : best) examples.push_back({document, brief(own, 3)});
+  }
+  if (const auto caveat = fill_cards(folder, documents, model, options.corpus, threads, cards)) {
+    digest["text_caveat"] = caveat->cause;
+    digest["warnings"].push_back(caveat->detail);
+  }
+  add_cards(digest, cards, std::span(columns).subspan(columns.empty() ? 0 : 1), share.runs);
   return digest;
 }
 

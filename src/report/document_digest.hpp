@@ -1,41 +1,20 @@
 #pragma once
 
-#include <map>
-#include <string>
-#include <vector>
+#include <nlohmann/json_fwd.hpp>
 
 #include "analysis/run_documents.hpp"
-#include "report/grouping.hpp"
+#include "report/report.hpp"
 
 namespace lyre {
 
-/// What the report keeps of a run's documents.
-struct DocumentDigest {
-  struct Example {
-    DocumentId document;
-    double share;
-  };
-  struct Card {
-    std::string id;
-    std::size_t length = 0;
-    std::string words;                  ///< The first few of a text, or the commonest of a bag.
-    std::vector<std::string> metadata;  ///< A value for each of metadata_names.
-  };
-  /// Topics by one column of metadata. Documents with no tokens or no value are left out.
-  struct Breakdown {
-    std::string name;
-    Grouping grouping;
-    std::vector<std::uint64_t> documents;     ///< In each group.
-    std::vector<std::vector<double>> shares;  ///< For each group, its documents' mean proportions.
-  };
-
-  std::vector<std::vector<Example>> examples;  ///< For each topic, the best first.
-  std::map<DocumentId, Card> cards;            ///< Of all the examples.
-  std::vector<std::string> metadata_names;
-  std::vector<Breakdown> breakdowns;
+/// A run's place on a page.
+struct PageShare {
+  std::size_t runs = 1;  ///< That share the page's room.
+  bool is_first = true;  ///< The page opens on it.
 };
 
-DocumentDigest digest_documents(const RunFolder& folder, const RunDocuments& documents, const Model& model,
-                                int threads);
+/// What the page shows of a run's documents, as keys of its JSON; "warnings" are for the user alone.
+nlohmann::json digest_documents(const RunFolder& folder, const RunDocuments& documents, const Model& model,
+                                const ReportOptions& options, PageShare share, int threads);
 
 }  // namespace lyre

@@ -3,132 +3,95 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <functional>
 #include <map>
 #include <set>
-#include <unordered_map>
-
-#include "store/plain_text.hpp"
 
 namespace lyre {
 namespace {
 
-constexpr std::size_t kMostOrderedGroups = 250;
-constexpr std::size_t kMostNamedGroups = 40;
+/// Each distinct value, and its documents.
+using ValueCounts = std::map<double, std::uint64_t>;
+/// A value's label, or nothing to leave it out. Those with one label are neighbours.
+using GroupRule = std::function<std::string(double)>;
 
-/// Each distinct value that is not blank, and its documents.
-using ValueCounts = std::unordered_map<std::string_view, std::uint64_t>;
-
-/// Groups are listed by rank, and then by label.
-struct GroupKey {
-  double rank = 0;
-  std::string label;
-  bool operator<(const GroupKey& other) const {
-    return std::tie(rank, label) < std::tie(other.rank, other.label);
-  }
-};
-using GroupRule = std::function<GroupKey(std::string_view)>;
-
-std::string_view without_margins(std::string_view value) {
-  value.remove_prefix(std::min(value.find_first_not_of(' '), value.size()));
-  return value.substr(0, value.find_last_not_of(' ') + 1);
-}
-
-/// With the ways in which R, pandas and databases write a missing value.
-bool is_missing(std::string_view value) {
-  return value.empty() || value == "NA" || value == "NaN" || value == "nan" || value == "NULL" ||
-         value == "null";
-}
-
-std::optional<double> as_number(std::string_view value) {
-  double number = 0;
-  const auto [end, failure] = std::from_chars(value.begin(), value.end(), number);
-  constexpr double kLargest = 1e100;
-  return end == value.end() && failure == std::errc() && std::abs(number) < kLargest ? std::optional(number)
-                                                                                     : std::nullopt;
-}
-
-/// YYYY-MM, which a day and a time may follow.
-bool starts_with_date(std::string_view value) {
-  const auto digits = [&](std::size_t first, std::size_t count) {
-    return value.substr(first, count).find_first_not_of("0123456789") == std::string_view::npos;
-  };
-  return value.size() >= 7 && digits(0, 4) && (value[4] == '-' || value[4] == '/') && digits(5, 2) &&
-         (value.size() == 7 || value[7] == value[4]);
-}
-
-GroupRule date_rule(const ValueCounts& counts) {
-  constexpr std::size_t kEnoughGroups = 5;
-  std::size_t length = 0;
-  for (const std::size_t unit : {4, 7, 10}) {
-    std::set<std::string_view> groups;
-    for (const auto& [value, documents] : counts) groups.insert(value.substr(0, unit));
-    length = unit;
-    if (groups.size() >= kEnoughGroups) break;
-  }
-  return [length](std::string_view value) { return GroupKey{.label = std::string(value.substr(0, length))}; };
-}
-
-GroupRule number_rule(const ValueCounts& counts) {
-  std::vector<double> numbers;
-  for (const auto& [value, documents] : counts) numbers.push_back(*as_number(value));
-  const auto [least, most] = std::ranges::minmax(numbers);
-  const bool whole = std::ranges::all_of(numbers, [](double number) { return number == std::floor(number); });
-  if (numbers.size() <= (whole ? kMostOrderedGroups : kMostNamedGroups) || least == most) {
-    return [](std::string_view value) {
-      return GroupKey{*as_number(value), fmt::format("{}", *as_number(value))};
-    };
-  }
-  constexpr double kMostRanges = 24;
-  double width = std::pow(10, std::floor(std::log10((most - least) / kMostRanges)));
-  for (const double factor : {2.0, 2.5, 2.0}) width *= (most - least) / width > kMostRanges ? factor : 1;
-  return [width](std::string_view value) {
+GroupRule range_rule(double least, double greatest, std::size_t most, bool is_whole) {
+  const double span = greatest - least;
+  const auto ranges = static_cast<double>(std::min<std::size_t>(most, 24));
+  double width = std::pow(10, std::floor(std::log10(span / ranges)));
+  for (const double factor : {2.0, 2.5, 2.0}) width *= span / width > ranges ? factor : 1;
+  return [=](double value) {
     // 0.3 / 0.1 is a little under 3.
-    const double start = std::floor((*as_number(value) / width) + 1e-9) * width;
-    return GroupKey{start, fmt::format("{:.12g} to {:.12g}", start, start + width)};
+    const double start = std::floor((value / width) + 1e-9) * width;
+    return fmt::format("{:.12g} to {:.12g}", start, start + width - (is_whole && width > 1 ? 1 : 0));
   };
 }
 
-GroupRule name_rule(const ValueCounts& counts) {
-  std::vector<std::pair<std::uint64_t, std::string_view>> commonest;
-  for (const auto& [value, documents] : counts) commonest.emplace_back(documents, value);
-  std::ranges::sort(commonest, std::greater());
-  commonest.resize(std::min(commonest.size(), kMostNamedGroups));
-  std::set<std::string_view> named;
-  for (const auto& [documents, value] : commonest) named.insert(value);
-  return [named](std::string_view value) {
-    return named.contains(value) ? GroupKey{0, std::string(value)} : GroupKey{1, "(all others)"};
+GroupRule number_rule(const ValueCounts& counts, std::size_t most) {
+  if (counts.size() <= most) return [](double value) { return fmt::format("{}", value); };
+  const bool is_whole =
+      std::ranges::all_of(counts, [](const auto& entry) { return entry.first == std::floor(entry.first); });
+  return range_rule(counts.begin()->first, counts.rbegin()->first, most, is_whole);
+}
+
+GroupRule date_rule(const ValueCounts& counts, std::size_t most) {
+  const auto year = [](double days) { return std::stod(date_text(days).substr(0, 4)); };
+  const auto month = [](double days) { return date_text(days).substr(0, 7); };
+  const std::vector<GroupRule> units{date_text, month,
+                                     [=](double days) {
+                                       return fmt::format("{} Q{}", year(days),
+                                                          (std::stoi(month(days).substr(5)) + 2) / 3);
+                                     },
+                                     [=](double days) { return fmt::format("{}", year(days)); }};
+  // Of the units that give the same groups, the longest names them best.
+  GroupRule chosen;
+  std::size_t groups = 0;
+  for (const GroupRule& unit : units) {
+    std::set<std::string> labels;
+    for (const auto& [days, documents] : counts) labels.insert(unit(days));
+    if (labels.size() > most || labels.size() < groups) continue;
+    chosen = unit;
+    groups = labels.size();
+  }
+  if (chosen) return chosen;
+  const GroupRule range = range_rule(year(counts.begin()->first), year(counts.rbegin()->first), most, true);
+  return [=](double days) { return range(year(days)); };
+}
+
+GroupRule name_rule(const ValueCounts& counts, const std::vector<std::string>& levels, std::size_t most) {
+  std::vector<std::pair<double, std::uint64_t>> commonest(counts.begin(), counts.end());
+  std::ranges::stable_sort(commonest, std::greater(), [](const auto& entry) { return entry.second; });
+  commonest.resize(std::min(commonest.size(), most));
+  return [&levels, named = ValueCounts(commonest.begin(), commonest.end())](double level) {
+    return named.contains(level) ? levels[static_cast<std::size_t>(level)] : std::string();
   };
 }
 
 }  // namespace
 
-std::optional<Grouping> group_values(const StringTable& values) {
+Grouping group_values(const Column& column, std::size_t most_names) {
   ValueCounts counts;
-  for (std::size_t document = 0; document < values.size(); ++document) {
-    if (const std::string_view value = without_margins(values[document]); !is_missing(value)) ++counts[value];
+  for (const double value : column.values) {
+    if (!std::isnan(value)) ++counts[value];
   }
-  if (counts.size() < 2) return std::nullopt;
-  const bool dates =
-      std::ranges::all_of(counts, [](const auto& entry) { return starts_with_date(entry.first); });
-  const bool numbers =
-      std::ranges::all_of(counts, [](const auto& entry) { return as_number(entry.first).has_value(); });
-  if (!dates && !numbers && 2 * counts.size() > values.size()) return std::nullopt;
-  const GroupRule rule = (dates ? date_rule : numbers ? number_rule : name_rule)(counts);
-
-  std::map<GroupKey, std::vector<std::string_view>> members;
-  for (const auto& [value, documents] : counts) members[rule(value)].push_back(value);
-  Grouping grouping{.labels = {}, .ordered = dates || numbers, .group_of = {}};
-  std::unordered_map<std::string_view, std::uint32_t> groups;
-  for (const auto& [key, spellings] : members) {
-    for (const std::string_view value : spellings)
-      groups[value] = static_cast<std::uint32_t>(grouping.labels.size());
-    grouping.labels.push_back(key.label);
+  const std::size_t documents = column.values.size();
+  const bool has_names = column.kind == ColumnKind::kCategory;
+  if (counts.size() < 2 || (has_names && 2 * counts.size() > documents)) return {};
+  const std::size_t most = std::clamp<std::size_t>(documents / 10, 8, 48);
+  const GroupRule rule = has_names                          ? name_rule(counts, column.levels, most_names)
+                         : column.kind == ColumnKind::kDate ? date_rule(counts, most)
+                                                            : number_rule(counts, most);
+  Grouping grouping{.labels = {}, .group_of = {}, .values = counts.size()};
+  std::map<double, std::uint32_t> groups;
+  for (const auto& [value, count] : counts) {
+    const std::string label = rule(value);
+    if (label.empty()) continue;
+    if (grouping.labels.empty() || grouping.labels.back() != label) grouping.labels.push_back(label);
+    groups[value] = static_cast<std::uint32_t>(grouping.labels.size() - 1);
   }
-  for (std::size_t document = 0; document < values.size(); ++document) {
-    const auto found = groups.find(without_margins(values[document]));
+  for (const double value : column.values) {
+    const auto found = std::isnan(value) ? groups.end() : groups.find(value);
     grouping.group_of.push_back(found == groups.end() ? Grouping::kBlank : found->second);
   }
   return grouping;

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "core/string_table.hpp"
+#include "covariates/column.hpp"
 
 namespace lyre {
 
@@ -14,12 +13,12 @@ struct Grouping {
   static constexpr std::uint32_t kBlank = UINT32_MAX;
 
   std::vector<std::string> labels;
-  bool ordered = false;                 ///< Numbers or dates, so that a line through them means something.
   std::vector<std::uint32_t> group_of;  ///< For each document.
+  std::size_t values = 0;               ///< That are distinct.
 };
 
-/// Dates go by year, month or day, many numbers by range, and the rarest of many names together. Nothing for
-/// a column such as a title, in which few values repeat, or for one with a single value.
-std::optional<Grouping> group_values(const StringTable& values);
+/// Dates go by day, month, quarter or year, and many numbers by range. Of many names, only the `most_names`
+/// commonest get a group. There is none for a column such as a title, in which few values repeat.
+Grouping group_values(const Column& column, std::size_t most_names);
 
 }  // namespace lyre

@@ -12,14 +12,19 @@
 #include <set>
 
 #include "analysis/evaluation.hpp"
+#include "analysis/sweep.hpp"
 #include "analysis/topic_map.hpp"
 #include "analysis/topic_measures.hpp"
+#include "analysis/topic_names.hpp"
+#include "analysis/word_ranking.hpp"
 #include "core/parallel.hpp"
+#include "corpus/io/scan.hpp"
 #include "lyre/version.hpp"
+#include "report/brief_json.hpp"
 #include "report/document_digest.hpp"
-#include "run/progress.hpp"
 #include "run/run_record.hpp"
 #include "run/trace.hpp"
+#include "store/plain_text.hpp"
 
 namespace lyre {
 namespace {
@@ -42,17 +47,7 @@ constexpr std::size_t kNeighboursShown = 5;
 constexpr std::size_t kSearchableWords = 50'000;  ///< Of all runs together, besides the words that are shown.
 constexpr std::size_t kTopicsOfSearchedWord = 8;
 constexpr std::size_t kMostTracePoints = 500;
-
-/// Fewer digits make a smaller page.
-Json brief(std::optional<double> value, int digits = 4) {
-  if (!value || !std::isfinite(*value)) return nullptr;
-  // Most values are counts, which are brief already.
-  const bool is_brief = *value == std::floor(*value) && std::abs(*value) < std::pow(10.0, digits);
-  const double rounded = is_brief ? *value : std::stod(fmt::format("{:.{}g}", *value, digits));
-  constexpr double kLargestWhole = 1e15;
-  if (rounded == std::floor(rounded) && std::abs(rounded) < kLargestWhole) return std::llround(rounded);
-  return rounded;
-}
+constexpr std::size_t kMostCellsOfFrex = 200'000'000;  ///< Topics times words.
 
 Json trace_json(const fs::path& path) {
   Json points = Json::array();
@@ -73,8 +68,7 @@ Json trace_json(const fs::path& path) {
   return points;
 }
 
-/// The words that are among a topic's most relevant at some step of the slider (Sievert and Shirley, 2014):
-/// lambda log p(word | topic) + (1 - lambda) log(p(word | topic) / p(word)).
+/// The words that are among a topic's most relevant at some step of the slider.
 WordList relevant_words(const WordList& topic, std::span<const double> word_weights) {
   std::vector<std::pair<double, double>> logs;
   for (const auto& [word, weight] : topic) logs.emplace_back(std::log(weight), std::log(word_weights[word]));
@@ -82,9 +76,9 @@ WordList relevant_words(const WordList& topic, std::span<const double> word_weig
   std::vector<std::pair<double, std::size_t>> ranked(topic.size());
   const std::size_t shown = std::min(kWordsShown, topic.size());
   for (int step = 0; step <= kRelevanceSteps; ++step) {
-    const double discount = static_cast<double>(step) / kRelevanceSteps;
+    const double lambda = static_cast<double>(step) / kRelevanceSteps;
     for (std::size_t at = 0; at < topic.size(); ++at)
-      ranked[at] = {(discount * logs[at].second) - logs[at].first, at};
+      ranked[at] = {-relevance(lambda, logs[at].first, logs[at].second), at};
     std::ranges::partial_sort(ranked, ranked.begin() + static_cast<std::ptrdiff_t>(shown));
     for (std::size_t at = 0; at < shown; ++at) chosen.insert(ranked[at].second);
   }
@@ -96,12 +90,8 @@ WordList relevant_words(const WordList& topic, std::span<const double> word_weig
 /// The words that a page names, numbered as they are met.
 class PageVocabulary {
  public:
-  explicit PageVocabulary(const Model& model) : model_(&model), places_(model.vocabulary.size(), kUnlisted) {
-    for (WordId word = 0; word < places_.size(); ++word) {
-      const WeightRow row = model.weights.row(word);
-      weights_.push_back(std::accumulate(row.weights.begin(), row.weights.end(), 0.0));
-    }
-  }
+  explicit PageVocabulary(const Model& model)
+      : model_(&model), weights_(word_totals(model.weights)), places_(model.vocabulary.size(), kUnlisted) {}
 
   [[nodiscard]] std::span<const double> weights() const { return weights_; }
 
@@ -173,18 +163,22 @@ void add_topics(Json& run, const Model& model, std::span<const WordList> all_wor
   parallel_for(threads, relevant.size(), [&](std::size_t topic, int /*thread*/) {
     relevant[topic] = relevant_words(all_words[topic], vocabulary.weights());
   });
-  for (std::size_t topic = 0; topic < shares.size(); ++topic) {
+  const bool has_frex = shares.size() * model.vocabulary.size() <= kMostCellsOfFrex;
+  const auto frex = has_frex ? ranked_words(model, "frex", kWordsShown, threads) : std::vector<WordList>();
+  const auto listed = [&](const WordList& list) {
     Json words = Json::array();
-    for (const auto& [word, weight] : relevant[topic]) {
-      words.push_back({vocabulary.place_of(word), brief(weight, 7)});
-    }
+    for (const auto& [word, weight] : list) words.push_back({vocabulary.place_of(word), brief(weight, 7)});
+    return words;
+  };
+  for (std::size_t topic = 0; topic < shares.size(); ++topic) {
     Json near = Json::array();
     for (const Neighbour& neighbour : neighbours[topic]) {
       if (near.size() < kNeighboursShown) near.push_back(neighbour.topic);
     }
     run["topics"].push_back({{"share", brief(shares[topic])},
                              {"exclusivity", brief(exclusivities[topic], 3)},
-                             {"words", std::move(words)},
+                             {"words", listed(relevant[topic])},
+                             {"frex", has_frex ? listed(frex[topic]) : Json()},
                              {"near", std::move(near)}});
   }
   vocabulary.list_commonest(searchable);
@@ -196,63 +190,36 @@ void add_topics(Json& run, const Model& model, std::span<const WordList> all_wor
   run["diversity"] = brief(diversity(top_words));
 }
 
-void add_documents(Json& run, const DocumentDigest& digest) {
-  run["metadata_names"] = digest.metadata_names;
-  for (const auto& [document, card] : digest.cards) {
-    run["cards"][std::to_string(document)] = {
-        {"id", card.id}, {"length", card.length}, {"words", card.words}, {"metadata", card.metadata}};
-  }
-  for (std::size_t topic = 0; topic < digest.examples.size(); ++topic) {
-    Json& examples = run["topics"][topic]["examples"] = Json::array();
-    for (const auto& [document, share] : digest.examples[topic])
-      examples.push_back({document, brief(share, 3)});
-  }
-  for (const DocumentDigest::Breakdown& breakdown : digest.breakdowns) {
-    Json groups = Json::array();
-    for (std::size_t group = 0; group < breakdown.shares.size(); ++group) {
-      if (breakdown.documents[group] == 0) continue;
-      Json shares;
-      for (const double share : breakdown.shares[group]) shares.push_back(brief(share, 3));
-      groups.push_back({{"label", breakdown.grouping.labels[group]},
-                        {"documents", breakdown.documents[group]},
-                        {"shares", std::move(shares)}});
-    }
-    if (groups.empty()) continue;
-    run["breakdowns"].push_back(
-        {{"name", breakdown.name}, {"ordered", breakdown.grouping.ordered}, {"groups", std::move(groups)}});
-  }
-}
-
-Json run_json(const RunFolder& folder, std::size_t searchable, int threads, Progress& progress) {
+Json run_json(const RunFolder& folder, const ReportOptions& options, PageShare share, int threads,
+              Progress& progress) {
   const RunRecord record = read_run_record(folder.record());
-  Json run{{"trace", trace_json(folder.trace())},
-           {"topic_count", record.topics},
-           {"documents", record.documents},
-           {"vocabulary", record.words},
-           {"tokens", record.tokens},
-           {"breakdowns", Json::array()},
-           {"model", record.model}};
+  Json run{
+      {"trace", trace_json(folder.trace())}, {"topic_count", record.topics}, {"documents", record.documents},
+      {"vocabulary", record.words},          {"tokens", record.tokens},      {"breakdowns", Json::array()},
+      {"contrasts", Json::array()},          {"model", record.model}};
   if (!name_is_taken(folder.model())) {
-    progress.note(folder.path().string() + ": has no model yet, so only its trace is shown");
+    progress.warn(folder.path().string() + ": has no model yet, so only its trace is shown");
     return run;
   }
   const Model model = load_model(ModelFile(folder.model()));
+  run["names"] =
+      options.names.empty() ? read_topic_names(folder.path(), model.weights.topics()) : options.names;
   std::optional<RunDocuments> documents;
   if (RunDocuments::are_kept(folder)) documents.emplace(folder);
-  // The two passes over the documents go on beside the work on the topics.
-  std::future<DocumentDigest> digest;
+  // The passes over the documents go on beside the work on the topics.
+  std::future<Json> digest;
   if (documents)
-    digest =
-        std::async(std::launch::async, [&] { return digest_documents(folder, *documents, model, threads); });
+    digest = std::async(std::launch::async,
+                        [&] { return digest_documents(folder, *documents, model, options, share, threads); });
   const std::vector<WordList> all_words = words_by_topic(model.weights, SIZE_MAX, threads);
   const std::vector<WordList> top_words = first_words(all_words, kDefaultTopWords);
   std::future<Cooccurrence> counting;
   if (documents)
     counting =
         std::async(std::launch::async, [&] { return count_in_run(*documents, model, top_words, threads); });
-  add_topics(run, model, all_words, searchable, threads);
+  add_topics(run, model, all_words, kSearchableWords / share.runs, threads);
   if (!documents) {
-    progress.note(folder.path().string() + ": has no checkpoint, so no documents and no coherence are shown");
+    progress.warn(folder.path().string() + ": has no checkpoint, so no documents and no coherence are shown");
     return run;
   }
   const Cooccurrence counts = counting.get();
@@ -262,7 +229,7 @@ Json run_json(const RunFolder& folder, std::size_t searchable, int threads, Prog
     npmi.push_back(counts.npmi(words));
   }
   run["npmi"] = brief(mean_of(npmi));
-  add_documents(run, digest.get());
+  run.update(digest.get());
   return run;
 }
 
@@ -281,16 +248,55 @@ std::vector<std::string> run_names(std::span<const fs::path> runs) {
   return names;
 }
 
+/// The best seed of the number of topics that a sweep's table suggests, or else the first run with a model.
+std::size_t run_to_open(std::span<const fs::path> runs, std::string_view sweep) {
+  std::optional<std::uint64_t> suggested;
+  while (!sweep.empty()) {
+    const std::vector<std::string> cells = read_cells(corpus::trimmed(corpus::take_line(sweep)));
+    if (std::ranges::count(cells, "yes") != 0) suggested = corpus::whole_number(cells.front());
+  }
+  const auto demerit = [&](const fs::path& run) {
+    const RunFolder folder(run);
+    const Json trace =
+        read_run_record(folder.record()).topics == suggested ? trace_json(folder.trace()) : Json();
+    const bool is_scored = !trace.empty() && trace.back()["perplexity"].is_number();
+    return std::pair(!name_is_taken(folder.model()),
+                     is_scored ? trace.back()["perplexity"].get<double>() : HUGE_VAL);
+  };
+  return std::ranges::min_element(runs, {}, demerit) - runs.begin();
+}
+
 }  // namespace
 
-std::string report_page(std::span<const fs::path> runs, int threads) {
-  Progress progress(true);
+std::vector<fs::path> runs_of_report(const ReportOptions& options) {
+  std::vector<fs::path> runs;
+  for (const fs::path& named : options.folders) {
+    std::vector<fs::path> found = runs_of_sweep(named);
+    if (found.empty() || name_is_taken(RunFolder(named).record())) found = {named};
+    runs.insert(runs.end(), found.begin(), found.end());
+  }
+  return runs;
+}
+
+std::string report_page(const ReportOptions& options, int threads, Progress& progress) {
+  const std::vector<fs::path> runs = runs_of_report(options);
   for (const fs::path& run : runs) RunFolder(run).require_run();
   const std::vector<std::string> names = run_names(runs);
-  Json data{{"version", version()}};
-  for (std::size_t run = 0; run < runs.size(); ++run) {
-    data["runs"].push_back(run_json(RunFolder(runs[run]), kSearchableWords / runs.size(), threads, progress));
-    data["runs"].back()["name"] = names[run];
+  Json data{{"version", version()}, {"cluster", options.cluster}};
+  if (const fs::path table = options.folders.front() / kSweepTable;
+      is_table_of_sweep(table) && name_is_taken(table))
+    data["sweep"] = read_whole_file(table);
+  const std::size_t first = run_to_open(runs, data.value("sweep", ""));
+  data["first"] = first;
+  std::set<std::string> warned;
+  for (std::size_t at = 0; at < runs.size(); ++at) {
+    Json& run = data["runs"].emplace_back(run_json(
+        RunFolder(runs[at]), options, {.runs = runs.size(), .is_first = at == first}, threads, progress));
+    run["name"] = names[at];
+    for (const Json& warning : run["warnings"]) {
+      if (warned.insert(warning.get<std::string>()).second) progress.warn(warning.get<std::string>());
+    }
+    run.erase("warnings");
   }
   const std::size_t place = kPage.find(kPlaceOfData);
   std::string page(kPage.substr(0, place));

@@ -24,6 +24,10 @@ class Browser:
         self.unread = b""
         self.events = []
         self.session = {}
+        self.saved = profile / "saved"
+        self.call(
+            "Browser.setDownloadBehavior", behavior="allow", downloadPath=str(self.saved), eventsEnabled=True
+        )
         target = self.call("Target.createTarget", url="about:blank")
         self.session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in "Page", "Runtime", "Network", "Log":
@@ -100,6 +104,17 @@ class Browser:
             node.value = {json.dumps(value)};
             for (const kind of ["input", "change"]) node.dispatchEvent(new Event(kind));
         }})()""")
+
+    def save(self, selector):
+        """Clicks a button, and returns the path of what it downloads."""
+        done = len(self.downloads())
+        self.click(selector)
+        while len(self.downloads()) == done:
+            self.receive()
+        return self.saved / self.seen("Browser.downloadWillBegin")[-1]["suggestedFilename"]
+
+    def downloads(self):
+        return [each for each in self.seen("Browser.downloadProgress") if each["state"] == "completed"]
 
     def faults(self):
         """Errors, dialogs, and requests for anything but the page."""

@@ -97,7 +97,7 @@ def test_text_comes_from_every_kind_of_corpus(lyre, corpus):
     (lyre.folder / "folder").mkdir()
     for name, text in TEXTS.items():
         (lyre.folder / f"folder/{name}.txt").write_text(text)
-    kind = ["corpus.format=lines"] if corpus == "lines.txt" else []
+    kind = ["corpus.format=lines", "corpus.binarize=true"] if corpus == "lines.txt" else []
     lyre("train", f"corpus.path={corpus}", *kind, "corpus.stem=true", "corpus.find_phrases=true", *TRAINING)
     assert {row["text"] for row in listed(lyre, "run", "--top", 0)} == set(TEXTS.values())
 

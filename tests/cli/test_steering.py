@@ -1,7 +1,6 @@
 """Stopping rules, averages, seed words, continued models and sweeps."""
 
 import json
-import os
 import random
 import re
 import signal
@@ -11,7 +10,6 @@ import time
 import numpy as np
 import pytest
 from runs import (
-    ROOT,
     export_state,
     flip_bit,
     log_polya,
@@ -230,20 +228,3 @@ def test_a_sweep_stops_on_a_signal(lyre):
         job.send_signal(signal.SIGUSR1)
     assert job.returncode == 75
     assert [path.name for path in (lyre.folder / "all").iterdir()] == ["k100-seed1"]
-
-
-def test_the_tutorial_runs(lyre):
-    (lyre.folder / "scripts").symlink_to(ROOT / "scripts")
-    commands = "\n".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL))
-    environment = {
-        **lyre.environment,
-        "PATH": f"{lyre.program.parent}:{os.environ['PATH']}",
-        "OMP_NUM_THREADS": "1",
-    }
-    done = subprocess.run(
-        ["bash", "-euc", commands], cwd=lyre.folder, env=environment, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    assert "warning" not in done.stderr
-    assert "suggested: 8 topics" in done.stderr
-    assert len(table(lyre.folder / "new-topics.tsv")) > 100

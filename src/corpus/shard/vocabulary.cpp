@@ -6,12 +6,17 @@
 #include <array>
 
 #include "core/parallel.hpp"
+#include "corpus/in_memory.hpp"
 #include "corpus/shard/word_counts.hpp"
 #include "corpus/shard/word_map.hpp"
 #include "corpus/text/stop_words.hpp"
 
 namespace lyre::corpus {
 namespace {
+
+bool brings_stop_words(const CorpusOptions& options) {
+  return options.in_memory && !options.in_memory->stop_words.empty();
+}
 
 constexpr std::uint64_t kMinDocumentsForText = 5;
 
@@ -45,7 +50,7 @@ class Pruner {
   template <typename Spellings>
   std::vector<WordId> choose(std::vector<WordId> candidates, const Spellings& spellings,
                              const std::vector<Occurrences>& counts, const Source& source) {
-    if (source.words != WordsAs::kText && options_.stopwords) {
+    if (source.words != WordsAs::kText && (options_.stopwords || brings_stop_words(options_))) {
       std::erase_if(candidates, [&](WordId word) {
         return is_stop_word(source.preparation, spellings[word]) && !remove(kStopWord, counts[word]);
       });
@@ -98,7 +103,8 @@ StringTable ids_as_names(std::uint64_t words, std::uint32_t first_id) {
 StringTable settle_ids(Communicator& world, Source& source, RawShard& raw, Pruner& pruner, int threads) {
   StringTable all =
       source.vocabulary ? std::move(*source.vocabulary) : ids_as_names(raw.word_ids, source.first_id);
-  const bool has_stop_words = source.options.stopwords && !source.options.stopwords->empty();
+  const bool has_stop_words =
+      (source.options.stopwords && !source.options.stopwords->empty()) || brings_stop_words(source.options);
   if (!pruner.removes_anything() && !has_stop_words) return all;
 
   std::vector<Occurrences> counts(all.size());

@@ -1,16 +1,18 @@
 // What is chosen, and what each control redraws.
 
 const data = JSON.parse(byId("data").textContent);
-const state = { runs: data.runs, run: null, topic: 0, found: null };
+const state = { runs: data.runs, sweep: sweepRows(data.sweep), run: null, topic: 0, found: null };
 
 function showExplorer() {
   byId("explorer").hidden = !state.run.topics;
+  byId("shares").hidden = !state.run.breakdowns.length;
   if (state.run.topics) {
     rankWords(state.run, state.run.topics);
     showList(state);
     showMap(state);
     showTopic(state);
   }
+  showEffects(state);
   showHeat(state);
 }
 
@@ -39,7 +41,9 @@ function searchFor(word) {
 function chooseRun(index) {
   const run = (state.run = state.runs[index]);
   const last = run.trace.at(-1) ?? {};
-  run.topics?.forEach((topic, number) => { topic.number = number; });
+  run.topics?.forEach((topic, number) => Object.assign(topic, { number, name: topic.name ?? run.names[number] }));
+  byId("ranking").hidden = !run.topics?.[0].frex;
+  if (byId("ranking").hidden) byId("ranking").value = "relevance";
   state.topic = 0;
   byId("run").value = index;
   document.title = `${run.name}: topic model report`;
@@ -55,7 +59,9 @@ function chooseRun(index) {
     ["Coherence (NPMI)", fixed(run.npmi, 3), "The mean of the topics; higher is better"],
     ["Diversity", fixed(run.diversity, 3), "The share of the topics' 10 top words that are distinct"],
   ]);
-  show("column", run.breakdowns.map(({ name }, value) => html("option", { value }, name)));
+  show("caveats", (run.caveats ?? []).map((text) => html("p", { class: "caveat" }, `${text[0].toUpperCase()}${text.slice(1)}.`)));
+  show("column", run.breakdowns.map((each, value) => (each.groups.length ? html("option", { value }, breakdownName(each)) : null)));
+  show("term", run.contrasts.map((each, value) => html("option", { value }, contrastName(each))));
   search();
   showConvergence(state);
 }
@@ -64,6 +70,7 @@ let drawnWidth = innerWidth;
 addEventListener("resize", () => {
   if (innerWidth === drawnWidth) return;
   drawnWidth = innerWidth;
+  showSweep(state);
   showExplorer();
   showConvergence(state);
 });
@@ -82,10 +89,22 @@ byId("relevance").addEventListener("input", () => {
   showWords(topic);
 });
 byId("relevance").addEventListener("change", showExplorer);
+byId("ranking").addEventListener("change", showExplorer);
+byId("name").addEventListener("change", () => {
+  state.run.topics[state.topic].name = byId("name").value.trim();
+  // Later, lest a click that took the focus lose its target.
+  setTimeout(showExplorer, 200);
+});
+byId("save-names").addEventListener("click", () => {
+  const rows = [["topic", "name"], ...state.run.topics.map((topic) => [topic.number, topic.name])];
+  download("topic-names.tsv", "text/tab-separated-values", tableText(rows, "\t"));
+});
+byId("term").addEventListener("change", () => showEffects(state));
 byId("column").addEventListener("change", () => showHeat(state));
 byId("axis").addEventListener("change", () => showConvergence(state));
 
 show("run", state.runs.map(({ name }, value) => html("option", { value }, name)));
 byId("run-choice").hidden = state.runs.length === 1;
 show("footer", `Made by Lyre ${data.version}. Topics count from 0, as in the run's tables.`);
-chooseRun(Math.max(state.runs.findIndex((run) => run.topics), 0));
+showSweep(state);
+chooseRun(data.first);

@@ -51,7 +51,7 @@ function describeMatches({ run, found }) {
 function topicRow(topic, figure) {
   return html("button", { class: "row", "data-topic": topic.number, click: () => chooseTopic(topic.number, true) },
     html("span", { class: "number" }, `${topic.number}`),
-    html("span", { class: "clip" }, topicWords(topic, 10)),
+    html("span", { class: "clip" }, topic.name ? html("strong", {}, `${topic.name} `) : null, topicWords(topic, 10)),
     html("span", { class: "figure" }, figure));
 }
 
@@ -70,15 +70,20 @@ function showList(state) {
   };
   show("matches", describeMatches(state));
   show("topics", listedTopics(state).map((topic) => topicRow(topic, figure(topic))));
+  const table = () => [
+    ["topic", "name", "weight", "npmi", "exclusivity", "words"],
+    ...state.run.topics.map((topic) => [topic.number, topic.name, topic.share, topic.npmi, topic.exclusivity, topicWords(topic, WORDS_SHOWN)]),
+  ];
+  show("topics-save", saveButtons({ name: "topics", title: "Map of the topics", chart: (width) => mapChart(state, width), table }));
   byId("order").disabled = state.found !== null;
 }
 
-/** A word for as many topics as have room, the earlier first, and no word twice. */
+/** A name or a word for as many topics as have room, the earlier first, and no word twice. */
 function mapLabels(topics, place, width) {
   const boxes = [];
   const used = new Set();
   return topics.flatMap((topic) => {
-    const word = topic.ranked.slice(0, 4).map((each) => each.word).find((each) => !used.has(each));
+    const word = topic.name || topic.ranked.slice(0, 4).map((each) => each.word).find((each) => !used.has(each));
     if (word === undefined) return [];
     const text = [...word].length > 16 ? `${[...word].slice(0, 15).join("")}…` : word;
     const half = [...text].reduce((sum, letter) => sum + (letter > "\u2e7f" ? 6.2 : 3.3), 2);
@@ -93,8 +98,7 @@ function mapLabels(topics, place, width) {
   });
 }
 
-function showMap({ run, found }) {
-  const width = widthOf(byId("map"));
+function mapChart({ run, found }, width) {
   const height = Math.min(width, 560);
   const margin = 8;
   const place = ({ disc }) => [margin + disc[0] * (width - 2 * margin), margin + disc[1] * (height - 2 * margin)];
@@ -105,10 +109,14 @@ function showMap({ run, found }) {
     const r = topic.disc[2] * (height - 2 * margin);
     const click = () => chooseTopic(topic.number, true);
     return svg("circle", { cx, cy, r, class: matches(topic) ? "" : "faded", "data-topic": topic.number, click },
-      svg("title", {}, `${topic.number}: ${topicWords(topic, 6)} (${percent(topic.share)})`));
+      svg("title", {}, `${topic.number}: ${topicLabel(topic, 6)} (${percent(topic.share)})`));
   });
-  show("map", svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": "Map of the topics" },
-    discs, mapLabels(mapped.filter(matches), place, width)));
-  const part = mapped.length < run.topics.length ? ` The map has the ${whole(mapped.length)} largest.` : "";
+  return fill(canvas(width, height, "Map of the topics"), { class: "map" }, [discs, mapLabels(mapped.filter(matches), place, width)]);
+}
+
+function showMap(state) {
+  show("map", mapChart(state, widthOf(byId("map"))));
+  const mapped = state.run.topics.filter((topic) => topic.disc[2] > 0).length;
+  const part = mapped < state.run.topics.length ? ` The map has the ${whole(mapped)} largest.` : "";
   show("map-hint", `Topics that share words lie close; long distances mean little. Area is share of tokens.${part}`);
 }
