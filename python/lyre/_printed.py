@@ -10,7 +10,7 @@ from typing import Any
 from lyre import _native
 from lyre._native import InputError
 
-_FLAGS = {"--dates dmy": "dates='dmy'", "--dates mdy": "dates='mdy'"}
+_FLAGS = {"--dates dmy": "dates='dmy'", "--dates mdy": "dates='mdy'", "--corpus": "the argument corpus"}
 
 
 def optional(module: str) -> Any:

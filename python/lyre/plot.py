@@ -35,7 +35,7 @@ def words(table: Any) -> Any:
     for panel, rows in zip(panels, topics, strict=True):
         panel.barh(range(len(rows)), rows["tokens"], color=_COLOUR)
         _name_rows(panel, rows["word"])
-        _title(panel, _topic_labels(rows, 17)[0])
+        _title(panel, _topic_labels(rows, 68 // min(len(topics), 4))[0])
     figure.supxlabel("Tokens in the topic", fontsize=9)
     return figure
 

@@ -95,7 +95,7 @@ def test_a_table_gives_what_the_command_gives_for_its_csv(command, posts, model)
         assert list(documents["text"]) == list(documents["body"])
         assert list(documents["rank"]) == [1, 2, 3, 4]
     (command.folder / "posts.csv").unlink()
-    with pytest.warns(UserWarning, match="has moved or is gone; corpus names") as caught:
+    with pytest.warns(UserWarning, match="has moved or is gone; the argument corpus names") as caught:
         loaded.documents(0)
     assert caught[0].filename == __file__
 

@@ -100,7 +100,7 @@ function showTopicGroups(run, topic) {
     title: `Share of topic ${topic.number} (${topicLabel(topic, 3)}) by ${breakdownName(breakdown)}`,
     heading: `Share by ${breakdownName(breakdown)}`,
     hint: breakdownHint(breakdown),
-    chart: (width) => (breakdown.kind === "category" ? levelChart : trendChart)(breakdown, topic.number, width),
+    chart: (width) => (breakdown.kind === "category" || (breakdown.values === 2 && breakdown.groups.length) ? levelChart : trendChart)(breakdown, topic.number, width),
     table: () => breakdownTable(breakdown, [topic]),
   })));
 }
