@@ -92,9 +92,9 @@ def main() -> None:
     with open_text(options.corpus) as file:
         rows = list(csv.DictReader(file))
     training, held_out = [row for at, row in enumerate(rows) if at % 10], rows[::10]
-    stops = [
-        stop for stop in (30, 60, 80, 100, 150, 200, 300, 400, 500, 700) if stop < options.iterations
-    ] + [options.iterations]
+    stops = [stop for stop in (30, 60, 100, 150, 200, 300, 500) if stop < options.iterations] + [
+        options.iterations
+    ]
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

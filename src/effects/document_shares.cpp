@@ -16,6 +16,7 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/parallel.hpp"
 #include "effects/topic_chain.hpp"
@@ -59,6 +60,20 @@ std::vector<float> counted_shares(const Shard& documents, const Assignments& ass
   return shares;
 }
 
+/// For each word, what one of its tokens adds to another's vote. A small beta gathers a rare word into one
+/// topic whether it belongs there or not, so rare words have less say.
+std::vector<double> vote_weights(const Shard& documents, std::size_t words) {
+  constexpr double kTokensForHalfSay = 30;
+  std::vector<double> weights;
+  double say = 0;
+  for (const std::uint64_t frequency : word_frequencies(documents, words)) {
+    const auto tokens = static_cast<double>(frequency);
+    say += tokens * tokens * weights.emplace_back(1 / (tokens + kTokensForHalfSay));
+  }
+  for (double& weight : weights) weight *= static_cast<double>(documents.tokens()) / say;
+  return weights;
+}
+
 /// Returns, for each topic, how far its tokens' words vote for it beyond chance, from 0 to 1.
 Eigen::VectorXd correct(const Shard& documents, const Assignments& assignments, std::size_t words,
                         Eigen::Map<Eigen::MatrixXf> shares) {
@@ -67,14 +82,14 @@ Eigen::VectorXd correct(const Shard& documents, const Assignments& assignments, 
   std::iota(all_words.begin(), all_words.end(), 0);
   const std::span<const WordId> list = all_words;
   const CountRows rows = std::move(count_word_topics(documents, assignments, topics, words, {&list, 1})[0]);
-  const std::vector<std::uint64_t> frequencies = word_frequencies(documents, words);
+  const std::vector<double> weights = vote_weights(documents, words);
 
   Eigen::MatrixXd pairs = Eigen::MatrixXd::Zero(topics, topics);  // Of a word's tokens in two documents.
   Eigen::VectorXd totals = Eigen::VectorXd::Zero(topics);
   for (WordId word = 0; word < words; ++word) {
     rows.for_each(word, [&](Topic topic, Count count) {
       totals[topic] += count;
-      const double part = count / static_cast<double>(frequencies[word]);
+      const double part = count * weights[word];
       rows.for_each(word, [&](Topic other, Count others) { pairs(other, topic) += part * others; });
     });
   }
@@ -84,7 +99,7 @@ Eigen::VectorXd correct(const Shard& documents, const Assignments& assignments, 
     const auto length = static_cast<double>(documents.length(document));
     double* const vote = votes.col(document).data();
     for_each_word(documents, assignments, document, sorted, [&](WordId word, double tokens, const auto& own) {
-      const double weight = 1 / static_cast<double>(frequencies[word]);
+      const double weight = weights[word];
       const double of_document = weight * tokens / length;
       rows.for_each(word, [&](Topic topic, Count count) { vote[topic] += of_document * count; });
       for (const auto& [topic, count] : own) {

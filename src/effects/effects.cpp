@@ -71,7 +71,10 @@ class Study {
       for (Curve::Point& point : curve.points) {
         for (std::uint32_t topic = 0; topic < shares_.topics; ++topic) {
           Estimate& share = point.shares.emplace_back(estimate_of(contrast, topic));
-          for (double* bound : {&share.value, &share.low, &share.high}) *bound = std::clamp(*bound, 0.0, 1.0);
+          const double reach = share.high - share.value;
+          share.value = std::clamp(share.value, 0.0, 1.0);
+          share.low = std::max(share.value - reach, 0.0);
+          share.high = std::min(share.value + reach, 1.0);
         }
         ++contrast;
       }
