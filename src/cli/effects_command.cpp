@@ -38,13 +38,13 @@ void print_effects(const EffectsArguments& arguments) {
   EffectsOptions options = arguments.options;
   options.by = read_terms(arguments.by, columns);
   options.threads = threads_alone({});
-  const DocumentShares shares = shares_of_run(folder, load_model(file), options.threads);
-  Effects effects;
   try {
-    effects = estimate_effects(shares, metadata, options);
+    check_effects(metadata, options);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", folder.document_metadata().string(), error.what()));
   }
+  const Effects effects =
+      estimate_effects(shares_of_run(folder, load_model(file), options.threads), metadata, options);
   Progress progress(true);
   for (const std::string& warning : effects.warnings) progress.warn(warning);
   progress.note(fmt::format("estimated from {} documents{}", effects.documents,

@@ -33,6 +33,14 @@ std::optional<double> number_in(std::string_view cell) {
   return is_whole_cell && std::abs(number) < kLargest ? std::optional(number) : std::nullopt;
 }
 
+/// Such as 1,5 or $1,200 or 15%, which would be many categories if nobody said so.
+bool is_dressed_number(std::string_view cell) {
+  if (cell.starts_with('-')) cell.remove_prefix(1);
+  return cell.find_first_of("0123456789") != std::string_view::npos &&
+         cell.find_first_not_of("0123456789.,' %$€£¥−\u00a0\u202f") == std::string_view::npos &&
+         (std::ranges::count(cell, '.') <= 1 || cell.find(',') != std::string_view::npos);
+}
+
 /// Each distinct cell that is not missing, and its value.
 using CellValues = std::map<std::string_view, double>;
 
@@ -103,7 +111,7 @@ double Column::value_of(std::string_view name, std::string_view cell) const {
   throw InputError(fmt::format(
       "the column '{0}' holds {1}, and also '{2}'; correct or blank that, or write factor({0}) for "
       "categories",
-      name, kind == ColumnKind::kDate ? of_dates : "numbers", shown_cell(cell)));
+      name, kind == ColumnKind::kDate ? of_dates : "numbers, to be written as -1234.5", shown_cell(cell)));
 }
 
 Column read_column(std::string_view name, const StringTable& cells, DateOrder order) {
@@ -112,8 +120,9 @@ Column read_column(std::string_view name, const StringTable& cells, DateOrder or
   std::size_t dates = 0;
   for (const auto& [cell, value] : distinct) {
     const DateReadings date = read_date(cell);
-    numbers += number_in(cell) ? 1 : 0;
-    dates += date.day_first || date.month_first ? 1 : 0;
+    const bool is_date = date.day_first || date.month_first;
+    numbers += number_in(cell) || (!is_date && is_dressed_number(cell)) ? 1 : 0;
+    dates += is_date ? 1 : 0;
   }
   // Scales such as 1, 2, 3, 4, "5+" are categories, and one "unknown" among many numbers is a slip.
   if (order == DateOrder::kAuto &&

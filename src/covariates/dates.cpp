@@ -61,7 +61,7 @@ void remove_time(std::string& text) {
 
 std::optional<DateParts> split_date(std::string_view text) {
   constexpr auto kMarks = std::to_array<std::string_view>(
-      {" ", "-", "/", ".", ",", "年", "月", "日", "년", "월", "일", "\u00a0", "\u202f"});
+      {" ", "-", "/", ".", ",", "(", ")", "年", "月", "日", "년", "월", "일", "\u00a0", "\u202f"});
   DateParts parts;
   for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
     if (end = skip(text, at, kDigits); end > at) {

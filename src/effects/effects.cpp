@@ -287,6 +287,12 @@ class Study {
 
 }  // namespace
 
+void check_effects(std::span<const MetadataColumn> metadata, const EffectsOptions& options) {
+  DocumentShares none;
+  none.has_words.resize(metadata.empty() ? 0 : metadata[0].values.size(), true);
+  const Study checked(none, metadata, options);
+}
+
 Effects estimate_effects(const DocumentShares& shares, std::span<const MetadataColumn> metadata,
                          const EffectsOptions& options) {
   return Study(shares, metadata, options).estimate();

@@ -64,6 +64,9 @@ struct Effects {
 Effects estimate_effects(const DocumentShares& shares, std::span<const MetadataColumn> metadata,
                          const EffectsOptions& options);
 
+/// Throws most of what that would, with no need of the shares.
+void check_effects(std::span<const MetadataColumn> metadata, const EffectsOptions& options);
+
 /// What `lyre effects` prints. With `names`, one for each topic, a last column holds them.
 std::string coefficient_table(const Effects& effects, std::span<const std::string> names = {});
 /// What it prints with --shares: topic, column, value, documents, estimate, std_error, low, high.

@@ -1,10 +1,11 @@
 """model.covariates: Dirichlet-multinomial regression."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
-from runs import export_state, log_polya, read_sections, results, table, trace
+from runs import ROOT, export_state, log_polya, read_sections, results, table, trace
 
 TRAINING = [
     "corpus.path=posts.csv",
@@ -128,3 +129,14 @@ def test_what_cannot_be_fitted_is_refused(lyre, posts, setting, cause):
     assert (
         cause in lyre("train", *TRAINING, setting, "corpus.text_column=text", "output=run", status=2).stderr
     )
+
+
+def test_a_run_of_format_1_opens_and_resumes(lyre):
+    run = shutil.copytree(ROOT / "tests/formats/dmr-run-v1", lyre.folder / "run")
+    lyre("infer", "run/model.lyre", "run/posts.csv", "--output", "new.tsv")
+    np.testing.assert_allclose(
+        shares_in(lyre.folder / "new.tsv"), shares_in(run / "doc-topics.tsv"), atol=0.2
+    )
+    before = read_sections(run / "model.lyre")["coefficients"]
+    assert "resuming from iteration 50" in lyre("train", "run/settings.yaml", "train.iterations=51").stderr
+    np.testing.assert_array_equal(read_sections(run / "model.lyre")["coefficients"], before)

@@ -58,6 +58,7 @@ TEST_CASE("a stray word among many numbers is refused, and a missing value is no
   CHECK(column.values[3] == -1000);
   cells[0] = "unknown";
   CHECK_THROWS_WITH(read_column("age", table_of(cells)), Catch::Contains("'unknown'"));
+  CHECK_THROWS_WITH(read_column("price", table_of({"1,5", "2", "$1,200"})), Catch::Contains("-1234.5"));
   CHECK(read_column("scale", table_of({"2", "1", "3+"})).levels == std::vector<std::string>{"1", "2", "3+"});
   CHECK(read_categories(table_of({"10", "9"})).levels == std::vector<std::string>{"9", "10"});
 }
