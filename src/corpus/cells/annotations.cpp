@@ -10,10 +10,10 @@
 namespace lyre::corpus {
 
 Annotation::Annotation(Hdf5Node::Pointer column, const Hdf5Node* categories) {
-  Hdf5Node::Pointer own_categories;
+  const Hdf5Node::Pointer own_categories = column->find("categories");
   if (column->type != Hdf5Node::Type::kGroup) {
     values_ = std::move(column);
-  } else if ((own_categories = column->find("categories"))) {
+  } else if (own_categories) {
     categories = own_categories.get();
     values_ = column->get("codes");
   } else {

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <functional>
 #include <string_view>
 #include <vector>
 
+#include "core/random.hpp"
 #include "core/string_table.hpp"
 #include "core/types.hpp"
 
@@ -20,34 +23,44 @@ class Dictionary {
   [[nodiscard]] std::string_view operator[](std::size_t id) const { return words_[id]; }
 
   /// kNoWord if it is not there.
-  [[nodiscard]] WordId find(std::string_view word) const { return slots_[slot_of(word, hash(word))].id; }
+  [[nodiscard]] WordId find(std::string_view word) const { return slots_[slot_of(word, key_of(word))].id; }
 
   WordId add(std::string_view word) {
-    const std::uint32_t code = hash(word);
-    Slot& slot = slots_[slot_of(word, code)];
+    const Key key = key_of(word);
+    Slot& slot = slots_[slot_of(word, key)];
     if (slot.id != kNoWord) return slot.id;
     const auto id = static_cast<WordId>(size());
-    slot = {code, id};
+    slot = {key, id};
     words_.push_back(word);
     if (size() * 2 > slots_.size()) grow();
     return id;
   }
 
  private:
+  /// A short word is its own key, which spares two more misses of the cache. A longer one's is a hash.
+  using Key = std::array<std::uint32_t, 2>;
+  static constexpr std::size_t kShort = 7;
+
   struct Slot {
-    std::uint32_t hash = 0;
+    Key key{};
     WordId id = kNoWord;
   };
 
-  static std::uint32_t hash(std::string_view word) {
-    return static_cast<std::uint32_t>(std::hash<std::string_view>()(word));
+  static Key key_of(std::string_view word) {
+    if (word.size() > kShort) return std::bit_cast<Key>(std::hash<std::string_view>()(word) | (1ULL << 63U));
+    std::uint64_t packed = 1;
+    for (const unsigned char byte : word) packed = (packed << 8U) | byte;
+    return std::bit_cast<Key>(packed);
   }
 
-  [[nodiscard]] std::size_t slot_of(std::string_view word, std::uint32_t code) const {
-    for (std::size_t at = code;; ++at) {
+  static std::size_t first_slot(Key key) { return scramble(std::bit_cast<std::uint64_t>(key)); }
+
+  [[nodiscard]] std::size_t slot_of(std::string_view word, Key key) const {
+    for (std::size_t at = first_slot(key);; ++at) {
       at &= slots_.size() - 1;
       const Slot& slot = slots_[at];
-      if (slot.id == kNoWord || (slot.hash == code && words_[slot.id] == word)) return at;
+      if (slot.id == kNoWord || (slot.key == key && (word.size() <= kShort || words_[slot.id] == word)))
+        return at;
     }
   }
 
@@ -55,7 +68,7 @@ class Dictionary {
     std::vector<Slot> larger(slots_.size() * 2);
     for (const Slot& slot : slots_) {
       if (slot.id == kNoWord) continue;
-      std::size_t at = slot.hash & (larger.size() - 1);
+      std::size_t at = first_slot(slot.key) & (larger.size() - 1);
       while (larger[at].id != kNoWord) at = (at + 1) & (larger.size() - 1);
       larger[at] = slot;
     }

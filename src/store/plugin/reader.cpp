@@ -150,9 +150,9 @@ class Node final : public Hdf5Node {
     check_filters(*creation);
     // Unless the cache holds a whole band of chunks, each is unpacked again for every few rows.
     check(H5Pget_chunk(*creation, H5S_MAX_RANK, sizes.data()));
-    const double band = std::min(2 * row_bytes * static_cast<double>(sizes[0]), 2e9);
+    const auto band = static_cast<std::size_t>(std::min(2 * row_bytes * static_cast<double>(sizes[0]), 2e9));
     const Handle access = own(H5Pcreate(H5P_DATASET_ACCESS));
-    check(H5Pset_chunk_cache(*access, 10007, static_cast<std::size_t>(band), 1));
+    check(H5Pset_chunk_cache(*access, 10007, band, 1.0));
     object_ = Handle();
     object_ = own(H5Dopen2(parent, member.c_str(), *access));
   }
