@@ -170,7 +170,8 @@ std::optional<TextCaveat> fill_cards(const RunFolder& folder, const RunDocuments
   corpus.as_release_1 = preparation.version == 1;
   TextFinder finder(model, corpus.chunk_words.has_value());
   CorpusChecksum stored;
-  documents.visit_words(model, [&](const Shard& shard, const StringTable& ids) {
+  const Visitors visitors{.threads = preparation.from_text ? 1 : threads};  // The checksum goes in order.
+  documents.visit_words(model, visitors, [&](const Shard& shard, const StringTable& ids, int /*thread*/) {
     for (std::size_t document = 0; preparation.from_text && document < shard.documents(); ++document)
       stored.add(shard.document(document));
     const auto end = cards.lower_bound(shard.first_document + shard.documents());
@@ -180,7 +181,7 @@ std::optional<TextCaveat> fill_cards(const RunFolder& folder, const RunDocuments
       card.id = ids[document];
       card.length = shard.length(document);
       card.words = card_words(model, shard.document(document), preparation.from_text);
-      finder.want(card, shard.document(document));
+      if (preparation.from_text) finder.want(card, shard.document(document));
     }
   });
   if (!preparation.from_text) return {};
