@@ -9,6 +9,7 @@ namespace {
 
 /// A stricter price is preferred unless it adds more than this share to the squared error.
 constexpr double kErrorForSparsity = 0.01;
+constexpr std::size_t kMostKeptBytes = std::size_t{512} << 20U;
 
 /// Sums over held-out rows.
 struct HeldOutErrors {
@@ -73,14 +74,27 @@ RegressionFit fit_regression(Communicator& world, const NumberedRows& rows, int 
     world.allreduce(moments.sums);
     return moments;
   };
-  const Moments all = moments_where([](std::size_t /*fold*/) { return true; });
+  const auto moments_of = [&](std::size_t fold) {
+    return moments_where([fold](std::size_t other) { return other == fold; });
+  };
+  // Where the folds' moments can be kept, each row's products are taken once and not twice.
+  Moments all(rows.width);
+  std::vector<Moments> kept;
+  if (rows.fold_count * std::span(all.sums).size_bytes() <= kMostKeptBytes) {
+    for (std::size_t fold = 0; fold < rows.fold_count; ++fold) {
+      kept.push_back(moments_of(fold));
+      std::ranges::transform(all.sums, kept.back().sums, all.sums.begin(), std::plus());
+    }
+  } else {
+    all = moments_where([](std::size_t /*fold*/) { return true; });
+  }
 
   // At the first price, the features that mean nothing have about one chance in twenty among them to enter.
   const std::array prices{std::max(std::log(static_cast<double>(rows.width)), 3.0), 1.5, 0.25};
   std::array<HeldOutErrors, prices.size()> errors;
   HeldOutErrors baseline;
   for (std::size_t fold = 0; fold < rows.fold_count; ++fold) {
-    const Moments held_out = moments_where([fold](std::size_t other) { return other == fold; });
+    const Moments held_out = kept.empty() ? moments_of(fold) : std::move(kept[fold]);
     world.agree([&] {
       if (!world.is_root()) return;
       Moments rest = all;

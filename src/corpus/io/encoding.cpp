@@ -75,7 +75,7 @@ bool is_garbled(const icu::UnicodeString& western, std::ptrdiff_t foreign_bytes)
 /// Empty if ICU is unsure. Where it has no other reading, Windows-1252 is read as in release 1.
 std::string code_page_of(std::string_view lines) {
   const auto [match, confidence] = detect_charset(lines);
-  const std::string name = widened(match);
+  std::string name = widened(match);
   const icu::UnicodeString western = read_as(std::string(kWesternCodePage), lines);
   if (name == "UTF-8") return std::string(kWesternCodePage);  // With stray bytes: see append_western.
   if (lines.size() >= kFewestBytes && confidence > kNoise && read_as(name, lines) != western) {
