@@ -117,7 +117,7 @@ def summary(studies: Floats) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=Path, default=DEFAULT_PROGRAM)
-    parser.add_argument("--studies", type=int, default=200, help="for each row")
+    parser.add_argument("--studies", type=int, default=100, help="for each row")
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--documents", type=int, default=400)
     parser.add_argument("--lengths", type=int, nargs="+", default=[50, 10])

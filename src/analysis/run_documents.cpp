@@ -69,7 +69,7 @@ void RunDocuments::visit_words(const Model& model, Visitors visitors, const Bloc
                         };
                         std::uint64_t incomplete = 0;  // Training has told of them.
                         shard.features = model.design.encode(shard.documents(), cell, incomplete);
-                        visit(std::move(shard), ids, thread);
+                        visit(shard, ids, thread);
                       });
 }
 

@@ -36,8 +36,9 @@ std::optional<double> number_in(std::string_view cell) {
 /// Such as 1,5 or $1,200 or 15%, which would be many categories if nobody said so.
 bool is_dressed_number(std::string_view cell) {
   if (cell.starts_with('-')) cell.remove_prefix(1);
+  if (cell.ends_with('-')) cell.remove_suffix(1);
   return cell.find_first_of("0123456789") != std::string_view::npos &&
-         cell.find_first_not_of("0123456789.,' %$€£¥−\u00a0\u202f") == std::string_view::npos &&
+         cell.find_first_not_of("0123456789.,' ()%$€£¥−\u00a0\u202f") == std::string_view::npos &&
          (std::ranges::count(cell, '.') <= 1 || cell.find(',') != std::string_view::npos);
 }
 
