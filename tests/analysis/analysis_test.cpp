@@ -98,8 +98,7 @@ Cooccurrence count_letters(const WordList& topic, Windows windows) {
 std::vector<std::string> groups_of(const std::vector<std::string>& values) {
   StringTable table;
   for (const std::string& value : values) table.push_back(value);
-  const std::optional<Grouping> grouping = group_values(table);
-  return grouping ? grouping->labels : std::vector<std::string>();
+  return group_values(read_column("column", table), 40).labels;
 }
 
 }  // namespace
@@ -249,16 +248,17 @@ TEST_CASE("the map keeps families of topics together, and discs apart") {
 TEST_CASE("metadata is grouped by its kind") {
   using Texts = std::vector<std::string>;
   CHECK(groups_of({"2001", "999", "2001.0", " 2003", "", "NA"}) == Texts{"999", "2001", "2003"});
-  CHECK(groups_of({"2001-05-02", "2002-01-01T10:00", "2003-07", "2004-01-09", "2005-02-02", "2001-06-01"}) ==
-        Texts{"2001", "2002", "2003", "2004", "2005"});
+  CHECK(groups_of({"2001-05-02", "2002-01-01T10:00", "2003-07", "2001-06-01"}) ==
+        Texts{"2001-05", "2001-06", "2002-01", "2003-07"});
+  CHECK(groups_of({"2001-05-02", "2002-01-01", "2002-01-01"}) == Texts{"2001", "2002"});
   CHECK(groups_of({"2020-01-05", "2020-01-03"}) == Texts{"2020-01-03", "2020-01-05"});
   CHECK(groups_of({"b", "a", "b", "a"}) == Texts{"a", "b"});
   CHECK(groups_of({"A title", "Another", "A third"}).empty());
   CHECK(groups_of({"same", "same"}).empty());
   Texts ratings;
   for (int rating = 0; rating < 100; ++rating) ratings.push_back(std::to_string(rating / 100.0));
-  CHECK(groups_of(ratings).size() == 20);
-  CHECK(groups_of(ratings)[6] == "0.3 to 0.35");
+  CHECK(groups_of(ratings).size() == 10);
+  CHECK(groups_of(ratings)[3] == "0.3 to 0.4");
 }
 
 TEST_CASE("cells read back as they were written") {
