@@ -139,7 +139,7 @@ auto relay_to(nb::handle listener, const char* method) {
 }
 
 /// Returns work(ranks, job), without the GIL.
-auto run_job(const PythonDocuments& documents, TrainSettings settings, bool distributed, bool overwrite,
+auto run_job(const PythonDocuments& documents, TrainSettings&& settings, bool distributed, bool overwrite,
              nb::handle listener, const auto& work) {
   Screen screen{.write = relay_to(listener, "write"), .columns = nullptr};
   if (const auto columns = nb::cast<std::size_t>(listener.attr("columns")); columns > 0) {

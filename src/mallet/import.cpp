@@ -29,7 +29,7 @@ Config import_settings(const Flags& flags, std::string format, fs::path path) {
   // Splitting at blanks gives the same, many times as fast.
   if (options.lowercase || flags.text("token-regex") != R"(\S+)")
     options.token_pattern = flags.text("token-regex");
-  if (flags.is_on("skip-html")) options.strip = {"markup"};
+  if (flags.is_on("skip-html")) options.strip = std::vector<std::string>{"markup"};
   std::vector<std::string> lists;
   if (flags.has("stoplist-file")) {
     lists.push_back(fs::absolute(flags.text("stoplist-file")));
