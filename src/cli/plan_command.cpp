@@ -74,7 +74,8 @@ std::vector<TrainOptions> schedules_to_plan(const TrainOptions& stated, Updates 
 }
 
 IterationTime planned_time(const PlanArguments& arguments, const Forecast& forecast, const JobShape& job) {
-  const double rate = arguments.rate > 0 ? arguments.rate : forecast.tokens_per_second * job.threads;
+  const double rate = arguments.rate > 0 ? arguments.rate * forecast.share_of_lone_rate
+                                         : forecast.tokens_per_second * job.threads;
   if (rate == 0) throw InputError("there is no reference speed for this model on this device; give --rate");
   return forecast_time(forecast, job.ranks, rate, arguments.link * 1e9);
 }
@@ -150,7 +151,7 @@ Command plan_command() {
                      .help = "A rank's link in Gbit/s, to predict the seconds of an iteration"},
                     {.name = "--rate",
                      .value = &arguments->rate,
-                     .help = "Tokens that a rank samples in a second; 0 takes a reference speed"}},
+                     .help = "Tokens that one rank samples in a second alone; 0 takes a reference speed"}},
       .run = [arguments](Communicator& world) { return run_plan(world, *arguments); },
       .needs_ranks = [arguments] { return !arguments->has_statistics(); }};
 }

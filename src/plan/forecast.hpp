@@ -13,12 +13,13 @@ struct JobShape {
 /// What a job will need. Fields are for one rank unless they say otherwise.
 struct Forecast {
   double tokens = 0;
-  double local_words = 0;        ///< That its documents use.
-  double memory_bytes = 0;       ///< The peak, on the host.
-  double bytes_sent = 0;         ///< By all ranks in the first iteration, as in the trace.
-  double model_nonzeros = 0;     ///< Of the whole table, at the start.
-  double batches = 1;            ///< In an iteration, if one is sampled while another travels; else 1.
-  double tokens_per_second = 0;  ///< Of a thread on the reference host; 0 if that is not known.
+  double local_words = 0;         ///< That its documents use.
+  double memory_bytes = 0;        ///< The peak, on the host.
+  double bytes_sent = 0;          ///< By all ranks in the first iteration, as in the trace.
+  double model_nonzeros = 0;      ///< Of the whole table, at the start.
+  double batches = 1;             ///< In an iteration, if one is sampled while another travels; else 1.
+  double tokens_per_second = 0;   ///< Of a thread on the reference host; 0 if that is not known.
+  double share_of_lone_rate = 1;  ///< What is left of a rank's speed after unpacking every visiting row.
 };
 
 /// Of the first iteration.

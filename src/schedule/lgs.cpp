@@ -11,6 +11,7 @@
 #include "comm/broadcast_routing.hpp"
 #include "comm/sync_global_with_local.hpp"
 #include "comm/sync_local_with_global.hpp"
+#include "core/stopwatch.hpp"
 #include "schedule/row_steps.hpp"
 #include "schedule/schedule_types.hpp"
 #include "schedule/stagger.hpp"
@@ -31,7 +32,7 @@ class LgsSchedule final : public Steps::Interface {
         phase_(context.plan->phase),
         slices_(context.plan->partition.slices()),
         routings_(context.plan->work.batches.size()),
-        broadcasts_(context.plan->broadcasts ? routings_.size() : 0),
+        broadcasts_(context.plan->broadcast == Broadcast::kNever ? 0 : routings_.size()),
         pushes_(slices_) {
     const std::vector<Batch>& batches = context.plan->work.batches;
     for (std::size_t batch = 0; batch < batches.size(); ++batch) {
@@ -43,6 +44,7 @@ class LgsSchedule final : public Steps::Interface {
           broadcasts_[batch].at(phase) = make_broadcast_routing(*context.world, routings_[batch].at(phase));
       }
     }
+    if (context.plan->broadcast == Broadcast::kIfQuicker) keep_quicker_routing();
   }
 
   void sweep() override {
@@ -72,6 +74,21 @@ class LgsSchedule final : public Steps::Interface {
 
   static void await(Pull& pull) {
     std::visit([](auto& pending) { pending.wait(); }, pull);
+  }
+
+  /// A chain spares the owners' links, and costs copying and hops. Only a trial tells which counts for more.
+  void keep_quicker_routing() {
+    const auto time_a_pull = [&] {
+      context_.world->barrier();
+      const double seconds = seconds_for([&] {
+        Pull trial = pull(0);
+        await(trial);
+      });
+      return context_.world->allreduced(seconds, Reduction::kMax);
+    };
+    const double by_broadcast = time_a_pull();
+    auto broadcasts = std::exchange(broadcasts_, {});
+    if (by_broadcast < time_a_pull()) broadcasts_ = std::move(broadcasts);
   }
 
   // As an owner a rank takes part in both phases' pulls and pushes, with no local rows in the other's.

@@ -84,7 +84,8 @@ SchedulePlan plan_schedule(const Communicator& world, const Shard& shard,
   if (updates == Updates::kInPlace) plan.staleness = shape.unseen_share / 2;
   // Shared memory has no link to spare, and a few ranks do not crowd one.
   constexpr int kFewestInBroadcast = 4;
-  plan.broadcasts = world.local_size() < world.size() && world.size() >= kFewestInBroadcast * shape.phases;
+  if (world.local_size() < world.size() && world.size() >= kFewestInBroadcast * shape.phases)
+    plan.broadcast = Broadcast::kIfQuicker;
   plan.work.batches = shape.type->batches(plan, world.rank());
   return plan;
 }

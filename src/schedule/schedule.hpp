@@ -83,6 +83,9 @@ enum class Updates : std::uint8_t {
 
 struct ScheduleType;
 
+/// Whether rows that all the pulling ranks need go down a chain. The draws are the same.
+enum class Broadcast : std::uint8_t { kNever, kIfQuicker, kAlways };
+
 /// How one rank's work is cut up, which a kernel must know before a schedule can drive it.
 struct SchedulePlan {
   const ScheduleType* type;
@@ -92,8 +95,7 @@ struct SchedulePlan {
   int phase = 0;   ///< This rank's.
   /// Without it each transfer is awaited as soon as it starts. The chain is the same.
   bool overlap = true;
-  /// Whether rows that all the pulling ranks need go down a chain. The draws are the same.
-  bool broadcasts = false;
+  Broadcast broadcast = Broadcast::kNever;
   double staleness = 0;  ///< See SweepReport; for schedules that fix it in advance.
   std::optional<Timer> timer{};
   std::optional<double> timeout{};

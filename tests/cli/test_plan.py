@@ -58,10 +58,12 @@ def test_the_time_is_that_of_computing_or_of_the_wire(lyre):
         times("--link", "0.01"),
         times("--link", "0.01", "train.slices=1"),
     )
-    assert (fast["bound_by"], slow["bound_by"], fast["compute_seconds"]) == ("compute", "wire", 1)
-    assert fast["seconds"] == pytest.approx(1, rel=0.01)
+    assert (fast["bound_by"], slow["bound_by"]) == ("compute", "wire")
+    # Ten million tokens at the stated rate, and the unpacking of rows, which a lone rank does less of.
+    assert 1 < fast["compute_seconds"] < 1.1
+    assert fast["seconds"] == pytest.approx(fast["compute_seconds"], rel=0.01)
     assert slow["seconds"] == pytest.approx(8 * slow["bytes_sent_per_rank"] / 1e7, rel=0.15)
-    assert serial["seconds"] == pytest.approx(1 + serial["wire_seconds"], rel=0.01)
+    assert serial["seconds"] == pytest.approx(fast["compute_seconds"] + serial["wire_seconds"], rel=0.01)
     assert (
         "--rate"
         in messages(

@@ -109,13 +109,13 @@ class SteppingKernel final : public Kernel {
 
 struct SteppedRun {
   SteppedRun(const SmallCorpus& corpus, const TrainOptions& options, bool overlap = true,
-             bool broadcasts = false)
+             Broadcast broadcast = Broadcast::kNever)
       : corpus(&corpus),
         start(starting_assignments(options.init, corpus.shard, kSteppedTopics, 1)),
         plan(plan_schedule(job(), corpus.shard, corpus.frequencies, kSteppedTopics, options)),
         kernel(plan.work, start) {
     plan.overlap = overlap;
-    plan.broadcasts = broadcasts;
+    plan.broadcast = broadcast;
     schedule = make_schedule({.world = &job(),
                               .plan = &plan,
                               .kernel = &kernel,
@@ -202,10 +202,12 @@ TEST_CASE("a kernel sees the same counts with the overlap and the broadcast on a
     serial.sweep(3);
     CHECK(overlapped.kernel.seen == serial.kernel.seen);
     if (options.schedule != "lgs") continue;
-    SteppedRun broadcast(corpus, options, true, true);
-    broadcast.sweep(3);
-    CHECK(broadcast.kernel.seen == serial.kernel.seen);
-    CHECK(broadcast.table() == broadcast.recounted());
+    for (const Broadcast choice : {Broadcast::kAlways, Broadcast::kIfQuicker}) {
+      SteppedRun broadcast(corpus, options, true, choice);
+      broadcast.sweep(3);
+      CHECK(broadcast.kernel.seen == serial.kernel.seen);
+      CHECK(broadcast.table() == broadcast.recounted());
+    }
   }
 }
 

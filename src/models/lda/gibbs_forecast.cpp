@@ -71,13 +71,16 @@ Forecast forecast_gibbs(const CorpusProfile& corpus, const ModelOptions& model, 
                               .tables = TableModel(corpus, first, options.init, unseen)};
   const SamplingLoad load = shape.type->sampling_load(layout);
   const double cells_met = layout.rounds * load.batch.cells * load.rows_in_round / load.batch.rows;
+  const double rate = reference_rate(model.topics, cells_met * ranks / tokens);
+  const double lone_rate = reference_rate(model.topics, layout.whole.cells / tokens);
   return {.tokens = tokens / ranks,
           .local_words = layout.tables.counts(1 / ranks, 0).rows,
           .memory_bytes = peak_memory(corpus, layout, load, model, options, job),
           .bytes_sent = load.bytes_sent,
           .model_nonzeros = layout.whole.cells,
           .batches = shape.pipelined_batches,
-          .tokens_per_second = job.on_gpu ? 0 : reference_rate(model.topics, cells_met * ranks / tokens)};
+          .tokens_per_second = job.on_gpu ? 0 : rate,
+          .share_of_lone_rate = job.on_gpu ? 1 : rate / lone_rate};
 }
 
 }  // namespace lyre
