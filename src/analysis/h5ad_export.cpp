@@ -113,9 +113,7 @@ class AnnDataWriter {
 
 void add_cells(AnnDataWriter& file, const Model& model, const RunFolder& run, int threads) {
   const RunDocuments documents(run);
-  std::vector<MetadataColumn> columns;
-  if (name_is_taken(run.document_metadata()))
-    columns = read_metadata(run.document_metadata(), documents.size());
+  const std::vector<MetadataColumn> columns = metadata_of(run, documents.size());
   StringTable ids;
   std::vector<double> shares;
   shares.reserve(documents.size() * model.weights.topics());

@@ -36,6 +36,11 @@ std::vector<MetadataColumn> read_metadata(const std::filesystem::path& path, std
   return columns;
 }
 
+std::vector<MetadataColumn> metadata_of(const RunFolder& folder, std::uint64_t documents) {
+  if (!name_is_taken(folder.document_metadata())) return {};
+  return read_metadata(folder.document_metadata(), documents);
+}
+
 void require_own_row(const RunFolder& folder, const MetadataColumn& ids, DocumentId document,
                      std::string_view id) {
   if (ids.values[document] == id) return;

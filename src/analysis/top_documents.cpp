@@ -80,9 +80,7 @@ std::string top_documents_table(const DocumentsOptions& options, int threads, Pr
   if (!RunDocuments::are_kept(folder))
     throw InputError(options.run.string() + ": has no checkpoint folder, which holds the run's documents");
   const RunDocuments documents(folder);
-  std::vector<MetadataColumn> columns;
-  if (name_is_taken(folder.document_metadata()))
-    columns = read_metadata(folder.document_metadata(), documents.size());
+  const std::vector<MetadataColumn> columns = metadata_of(folder, documents.size());
   const auto metadata = std::span(columns).subspan(columns.empty() ? 0 : 1);
 
   TopDocuments top(names.size(), options.top == 0 ? SIZE_MAX : options.top, options.by_share);

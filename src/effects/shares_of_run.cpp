@@ -64,9 +64,7 @@ DocumentShares shares_of_table(const RunFolder& folder, const Model& model) {
 DocumentShares shares_of_run(const RunFolder& folder, const Model& model, int threads) {
   if (!RunDocuments::are_kept(folder)) return shares_of_table(folder, model);
   const RunDocuments documents(folder);
-  std::vector<MetadataColumn> metadata;
-  if (name_is_taken(folder.document_metadata()))
-    metadata = read_metadata(folder.document_metadata(), documents.size());
+  const std::vector<MetadataColumn> metadata = metadata_of(folder, documents.size());
   Shard shard;
   std::vector<float> fitted;
   fitted.reserve(documents.size() * model.weights.topics());

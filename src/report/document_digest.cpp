@@ -80,9 +80,7 @@ void add_cards(json& digest, const DocumentCards& cards, std::span<const Metadat
 json digest_documents(const RunFolder& folder, const RunDocuments& documents, const Model& model,
                       const ReportOptions& options, PageShare share, int threads) {
   const std::size_t topics = model.weights.topics();
-  std::vector<MetadataColumn> columns;
-  if (name_is_taken(folder.document_metadata()))
-    columns = read_metadata(folder.document_metadata(), documents.size());
+  const std::vector<MetadataColumn> columns = metadata_of(folder, documents.size());
   Breakdowns breakdowns(columns, topics, options);
   TopDocuments top(topics, kExamplesOfTopic);
   std::uint64_t work = 0;
