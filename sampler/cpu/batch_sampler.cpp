@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <utility>
 
 namespace lyre::cpu {
@@ -12,6 +14,19 @@ std::uint64_t tokens_in(const LaneRanges& ranges) {
   std::uint64_t tokens = 0;
   for (const TokenRange& range : ranges) tokens += range.size();
   return tokens;
+}
+
+void round_inner_priors(RowPriors& priors, std::uint32_t topics) {
+  constexpr std::uint32_t kMostTopics = 4096;  // Rounding then fails one proposal in eight.
+  constexpr double kMostLevel = (1U << RowPriors::kLevelBits) - 1;
+  const double sum = std::ceil(std::reduce(priors.inner.begin(), priors.inner.end(), 0.0));
+  if (topics > kMostTopics || sum > kMostLevel) return;
+  priors.inner_sum = static_cast<std::uint32_t>(sum);
+  for (int shift = 0; shift < RowPriors::kLevelBits; ++shift) {
+    for (const double prior : std::span(priors.inner).first(DenseRows::stride_for(topics)))
+      priors.rounded.push_back(
+          static_cast<std::int16_t>(std::min(std::ceil(prior * (1 << shift)), kMostLevel)));
+  }
 }
 
 }  // namespace
@@ -48,10 +63,13 @@ void BatchSampler::begin_sweep(const Sweep& sweep) {
   priors_ = {.inner = by_word ? alpha : beta,
              .outer = by_word ? beta : alpha,
              .beta_sum = sweep.priors.beta * static_cast<double>(vocabulary_size_)};
-  if (sweep.alphas == nullptr || sweep.alphas->rows.empty()) return;
+  if (sweep.alphas == nullptr || sweep.alphas->rows.empty()) {
+    round_inner_priors(priors_, topics_);
+    return;
+  }
   const std::size_t rows = sweep.alphas->rows.size() / topics_;
   priors_.own_rows = sweep.alphas->row_of.data();
-  priors_.own_stride = (topics_ + kPadding - 1) / kPadding * kPadding;
+  priors_.own_stride = DenseRows::stride_for(topics_);
   priors_.own.resize(rows * priors_.own_stride);
   for (std::size_t row = 0; row < rows; ++row)
     std::copy_n(&sweep.alphas->rows[row * topics_], topics_, &priors_.own[row * priors_.own_stride]);

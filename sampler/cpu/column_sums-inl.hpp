@@ -10,6 +10,7 @@
 
 #include <array>
 #include <cstdint>
+#include <type_traits>
 
 #include "cpu/rows/sparse_rows.hpp"
 
@@ -25,26 +26,45 @@ using FloatsUpTo = hn::CappedTag<float, HWY_HAVE_SCALABLE ? 4 : kMost>;
 /// Draws among weights that arrive a vector at a time. They are summed down the columns, and the columns'
 /// totals are scanned once; a draw then picks a column and searches only that. No step of it branches on
 /// the weights, so the processor can overlap the draws of several tokens.
-template <typename Floats>
+///
+/// Weights may be 32-bit integers, if no column overflows.
+template <typename Floats, typename Weight = float>
 class ColumnSums {
  public:
   static constexpr std::uint32_t kWidth = hn::MaxLanes(Floats());
   static constexpr std::uint32_t kNone = ~0U;
 
   /// `running` has room for every weight, and is aligned to a vector.
-  void use(float* running) { running_ = running; }
+  void use(Weight* running) { running_ = running; }
 
   /// Sums `steps` vectors, at least one. add_step(first index, sum) returns the sum with one more in it.
   template <typename AddStep>
   HWY_INLINE void sum(std::uint32_t steps, AddStep add_step) {
-    float* const running = running_;
-    auto sum = add_step(0U, hn::Zero(Floats()));
+    Weight* const running = running_;
+    auto sum = add_step(0U, hn::Zero(Weights()));
 #pragma GCC unroll 1
-    for (std::uint32_t first = kWidth; first < steps * kWidth; first += kWidth) {
-      hn::Store(sum, Floats(), running + first - kWidth);
+    for (std::size_t first = kWidth; first < std::size_t{steps} * kWidth; first += kWidth) {
+      hn::Store(sum, Weights(), running + first - kWidth);
       sum = add_step(first, sum);
     }
     steps_ = steps;
+    if constexpr (std::is_same_v<Weight, float>) {
+      hn::Store(sum, Floats(), through_.data());
+    } else {
+      hn::Store(hn::ConvertTo(Floats(), sum), Floats(), through_.data());
+    }
+  }
+
+  /// The same unrolled, for find_in_few().
+  template <std::uint32_t kSteps, typename AddStep>
+  HWY_INLINE void sum_few(AddStep add_step) {
+    float* const running = running_;
+    auto sum = add_step(0U, hn::Zero(Floats()));
+#pragma GCC unroll 8
+    for (std::size_t first = kWidth; first < std::size_t{kSteps} * kWidth; first += kWidth) {
+      hn::Store(sum, Floats(), running + first - kWidth);
+      sum = add_step(first, sum);
+    }
     hn::Store(sum, Floats(), through_.data());
   }
 
@@ -63,7 +83,7 @@ class ColumnSums {
     const std::uint32_t passed = count_up_to(through(), hn::Set(Floats(), point));
     std::uint32_t index = passed % kWidth;
     if (steps_ > 1) {
-      const float rest = point - before_[index];
+      const auto rest = static_cast<Weight>(point - before_[index]);
       // Bisection: the sums rise down a column. A compiler may make a branch of `?:`.
       for (std::uint32_t left = steps_; left > 1; left -= left / 2) {
         const std::uint32_t ahead = left / 2 * kWidth;
@@ -73,7 +93,14 @@ class ColumnSums {
     return index | (0U - (passed / kWidth));
   }
 
-  /// The same for a few steps, which compares the point with the end of every weight.
+  /// The sum of the weights that come before one that find() gave.
+  [[nodiscard]] HWY_INLINE float before(std::uint32_t index) const {
+    const auto is_below = static_cast<std::uint32_t>(index >= kWidth);
+    return before_[index % kWidth] +
+           static_cast<float>(running_[index - (is_below * kWidth)] * static_cast<Weight>(is_below));
+  }
+
+  /// As find() for a few steps, which compares the point with the end of every weight.
   template <std::uint32_t kSteps>
   [[nodiscard]] HWY_INLINE std::uint32_t find_in_few(float point) const {
     const auto points = hn::Set(Floats(), point);
@@ -85,6 +112,8 @@ class ColumnSums {
   }
 
  private:
+  using Weights = hn::Rebind<Weight, Floats>;
+
   [[nodiscard]] HWY_INLINE hn::Vec<Floats> through() const { return hn::Load(Floats(), through_.data()); }
   HWY_INLINE static std::uint32_t count_up_to(hn::Vec<Floats> values, hn::Vec<Floats> limits) {
     return static_cast<std::uint32_t>(hn::CountTrue(Floats(), hn::Le(values, limits)));
@@ -94,6 +123,15 @@ class ColumnSums {
   HWY_INLINE static hn::Vec<Floats> prefix_sums(hn::Vec<Floats> values) {
     if constexpr (kShift >= kWidth) {
       return values;
+#if HWY_TARGET != HWY_SCALAR
+    } else if constexpr (kWidth == 8) {
+      // Shuffles within the halves of a vector are several times as quick as those across them.
+      values = hn::Add(values, hn::ShiftLeftLanes<1>(Floats(), values));
+      values = hn::Add(values, hn::ShiftLeftLanes<2>(Floats(), values));
+      const hn::Half<Floats> half;
+      return hn::Add(values,
+                     hn::Combine(Floats(), hn::Broadcast<3>(hn::LowerHalf(half, values)), hn::Zero(half)));
+#endif
     } else {
       struct Shift {
         std::array<std::int32_t, kWidth> from{};
@@ -115,7 +153,7 @@ class ColumnSums {
   /// The total through each column, and before it.
   alignas(sizeof(float) * kWidth) std::array<float, kWidth> through_{};
   std::array<float, kWidth> before_{};
-  float* running_ = nullptr;
+  Weight* running_ = nullptr;
   std::uint32_t steps_ = 0;
 };
 

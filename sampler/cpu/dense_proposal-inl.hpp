@@ -21,13 +21,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace lyre::cpu::HWY_NAMESPACE {
 
-/// One token while it is sampled against a dense inner row: the whole formula for every topic, in one
-/// bucket. A token that stays does the same few writes as one that moves, so nothing is mispredicted.
-///
-/// kMostTopics is 0 for any number; a small one lets the compiler unroll the loops. kOwnPriors is for
-/// RowPriors::own.
-template <std::uint32_t kMostTopics, bool kOwnPriors = false>
-class DenseProposal {
+/// One token while it is out of a dense inner row. A token that stays does the same few writes as one that
+/// moves, so nothing is mispredicted.
+class DenseToken {
  public:
   using Rows = DenseRows;
   static constexpr bool kLeavesTokenIn = false;
@@ -36,30 +32,21 @@ class DenseProposal {
   struct Shared {
     Shared(Rows& rows, const TopicScales& scales)
         : cells(rows.cells(0)),
-          stride(kMostTopics != 0 ? kMostTopics : rows.stride()),
+          stride(rows.stride()),
           topics(static_cast<std::uint32_t>(scales.topics())),
-          inner_priors(kOwnPriors ? scales.priors().own.data() : scales.priors().inner.data()),
-          prior_rows(scales.priors().own_rows),
-          bounds(scales.bounds()),
-          prior_weights(scales.prior_weights()) {}
+          inner_priors(scales.priors().inner.data()) {}
 
     Rows::Cell* cells;
     std::size_t stride;
     std::uint32_t topics;
     const float* inner_priors;
-    const std::uint32_t* prior_rows;
-    const float* bounds;
-    const float* prior_weights;
   };
 
-  void use(Scratch& scratch) {
-    sums_.use(scratch.running_sums.data());
-    copy_ = reinterpret_cast<Rows::Cell*>(scratch.inner_row.data());
-  }
+  void use(Scratch& scratch) { copy_ = reinterpret_cast<Rows::Cell*>(scratch.inner_row.data()); }
 
   HWY_INLINE static void prefetch(const Shared& shared, const std::uint32_t* upcoming) {
-    const std::size_t bytes = shared.stride * sizeof(Rows::Cell);
-    prefetch_lines(shared.cells + (upcoming[kLookAhead / 2] * shared.stride), bytes, bytes / kCacheLine);
+    prefetch_lines(shared.cells + (upcoming[kLookAhead / 2] * shared.stride),
+                   shared.stride * sizeof(Rows::Cell));
   }
 
   HWY_INLINE void begin(const Shared& shared, std::uint32_t inner_row, Topic own, bool read_only,
@@ -75,42 +62,9 @@ class DenseProposal {
       cells = copy;
     }
     cells_ = cells;
-    if constexpr (kOwnPriors) priors_ = shared.inner_priors + (shared.prior_rows[inner_row] * shared.stride);
     --cells[own];
     --outer.counts()[own];
   }
-
-  HWY_INLINE void weigh(const Shared& shared, OuterRow& outer) {
-    const Rows::Cell* const cells = cells_;
-    const Count* const counts = outer.counts();
-    const float* priors = shared.inner_priors;
-    if constexpr (kOwnPriors) priors = priors_;
-    const std::uint32_t steps = ((kMostTopics != 0 ? kMostTopics : shared.topics) + kWidth - 1) / kWidth;
-    sums_.sum(steps, [&](std::uint32_t first, hn::Vec<Floats> sum) HWY_ATTR {
-      const auto load = [&](const float* values) HWY_ATTR { return hn::Load(Floats(), values + first); };
-      const auto narrow = hn::LoadU(hn::Rebind<Rows::Cell, Floats>(), cells + first);
-      const auto inner = hn::ConvertTo(Floats(), hn::PromoteTo(Ints(), narrow));
-      const auto outer_counts = hn::ConvertTo(Floats(), hn::Load(Ints(), counts + first));
-      return hn::MulAdd(hn::Add(inner, load(priors)),
-                        hn::MulAdd(outer_counts, load(shared.bounds), load(shared.prior_weights)), sum);
-    });
-  }
-
-  HWY_INLINE void scan() { sums_.scan(); }
-  HWY_INLINE void pick(float uniform) {
-    const float point = uniform * sums_.total();
-    if constexpr (kMostTopics != 0) {
-      picked_ = sums_.template find_in_few<kMostTopics / kWidth>(point);
-    } else {
-      picked_ = sums_.find(point);
-    }
-  }
-
-  /// The topic picked, or topic K if rounding ran past the end.
-  HWY_INLINE Topic picked(const Shared& shared, const OuterRow& /*outer*/, std::uint64_t /*bits*/) const {
-    return static_cast<Topic>(HWY_MIN(picked_, shared.topics));
-  }
-  void forget_pick() {}
 
   template <typename Visit>
   void for_each_inner_count(std::size_t topics, Visit visit) const {
@@ -119,7 +73,7 @@ class DenseProposal {
 
   HWY_INLINE void next_has_same_row(bool same) { keeps_copy_ = same; }
 
-  HWY_INLINE void put(Topic topic, OuterRow& outer) {
+  HWY_INLINE void put(const Shared& /*shared*/, Topic topic, OuterRow& outer) {
     ++cells_[topic];
     ++outer.counts()[topic];
     outer.mark(topic);
@@ -137,18 +91,91 @@ class DenseProposal {
     }
   }
 
+ protected:
+  [[nodiscard]] const Rows::Cell* cells() const { return cells_; }
+
+ private:
+  Rows::Cell* cells_ = nullptr;
+  Rows::Cell* copy_ = nullptr;
+  bool keeps_copy_ = false;
+};
+
+/// Proposes from the whole formula for every topic, in one bucket.
+///
+/// kMostTopics is 0 for any number. With a small one the loops are unrolled, and the priors and the bounds
+/// stay in registers. kOwnPriors is for RowPriors::own.
+template <std::uint32_t kMostTopics, bool kOwnPriors = false>
+class DenseProposal : public DenseToken {
+ public:
+  struct Shared : DenseToken::Shared {
+    Shared(Rows& rows, const TopicScales& scales)
+        : DenseToken::Shared(rows, scales),
+          prior_rows(scales.priors().own_rows),
+          bounds(scales.bounds()),
+          prior_weights(scales.prior_weights()) {
+      if (kMostTopics != 0) stride = Rows::stride_for(kMostTopics);
+      if (kOwnPriors) inner_priors = scales.priors().own.data();
+    }
+
+    const std::uint32_t* prior_rows;
+    const float* bounds;
+    const float* prior_weights;
+  };
+
+  void use(Scratch& scratch) {
+    DenseToken::use(scratch);
+    sums_.use(scratch.running_sums.data());
+  }
+
+  HWY_INLINE void begin(const Shared& shared, std::uint32_t inner_row, Topic own, bool read_only,
+                        OuterRow& outer) {
+    DenseToken::begin(shared, inner_row, own, read_only, outer);
+    if constexpr (kOwnPriors) priors_ = shared.inner_priors + (shared.prior_rows[inner_row] * shared.stride);
+  }
+
+  HWY_INLINE void weigh(const Shared& shared, OuterRow& outer) {
+    const Rows::Cell* const cells = this->cells();
+    const Count* const counts = outer.counts();
+    const float* priors = shared.inner_priors;
+    if constexpr (kOwnPriors) priors = priors_;
+    const auto add_step = [&](std::size_t first, hn::Vec<Floats> sum) HWY_ATTR {
+      const auto load = [&](const float* values) HWY_ATTR { return hn::Load(Floats(), values + first); };
+      const auto narrow = hn::LoadU(hn::Rebind<Rows::Cell, Floats>(), cells + first);
+      const auto inner = hn::ConvertTo(Floats(), hn::PromoteTo(Ints(), narrow));
+      const auto outer_counts = hn::ConvertTo(Floats(), hn::Load(Ints(), counts + first));
+      return hn::MulAdd(hn::Add(inner, load(priors)),
+                        hn::MulAdd(outer_counts, load(shared.bounds), load(shared.prior_weights)), sum);
+    };
+    if constexpr (kMostTopics != 0) {
+      sums_.template sum_few<kMostTopics / kWidth>(add_step);
+    } else {
+      sums_.sum((shared.topics + kWidth - 1) / kWidth, add_step);
+    }
+  }
+
+  HWY_INLINE void scan() { sums_.scan(); }
+  HWY_INLINE void pick(float uniform) {
+    const float point = uniform * sums_.total();
+    if constexpr (kMostTopics != 0) {
+      picked_ = sums_.template find_in_few<kMostTopics / kWidth>(point);
+    } else {
+      picked_ = sums_.find(point);
+    }
+  }
+
+  /// The topic picked, or topic K if rounding ran past the end.
+  HWY_INLINE Topic picked(const Shared& shared, const OuterRow& /*outer*/) const {
+    return static_cast<Topic>(HWY_MIN(picked_, shared.topics));
+  }
+
  private:
   using Floats = FloatsUpTo<kBlock>;
   using Ints = hn::RebindToSigned<Floats>;
-  static_assert(kPadding == 2 * kBlock, "rows of priors are as long as those of counts");
   using Sums = ColumnSums<Floats>;
   static constexpr std::uint32_t kWidth = Sums::kWidth;
 
   Sums sums_;
-  Rows::Cell* cells_ = nullptr;
-  Rows::Cell* copy_ = nullptr;
   std::uint32_t picked_ = 0;
-  bool keeps_copy_ = false;
   [[no_unique_address]] std::conditional_t<kOwnPriors, const float*, std::monostate> priors_{};
 };
 

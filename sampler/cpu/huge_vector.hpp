@@ -21,9 +21,15 @@ inline constexpr std::size_t kCacheLine = 64;
 #endif
 }
 
+/// Asks for whole lines to read. They come only as far as the second-level cache, which can wait for more of
+/// them than the first.
+[[gnu::always_inline]] inline void prefetch_lines(const void* first, std::size_t bytes) {
+  for (std::size_t offset = 0; offset < bytes; offset += kCacheLine)
+    __builtin_prefetch(static_cast<const char*>(first) + offset, 0, 2);
+}
+
 /// Asks for the lines that hold `bytes` from `first`, or the first `lines` of them. It always asks `lines`
-/// times, since a loop of each row's own length would often be mispredicted. Lines to read come only as far
-/// as the second-level cache, which can wait for more of them than the first.
+/// times, since a loop of each row's own length would often be mispredicted.
 template <bool kToWrite = false>
 [[gnu::always_inline]] inline void prefetch_lines(const void* first, std::size_t bytes, std::size_t lines) {
 #pragma GCC unroll 1

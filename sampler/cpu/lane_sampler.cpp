@@ -11,7 +11,9 @@
 #include <hwy/highway.h>
 
 #include "cpu/dense_proposal-inl.hpp"
+#include "cpu/rounded_proposal-inl.hpp"
 #include "cpu/sparse_proposal-inl.hpp"
+#include "cpu/turn_numbers.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace lyre::cpu::HWY_NAMESPACE {
@@ -92,16 +94,24 @@ class LaneSampler {
       const Turn turn = begin_turn<kReadOnly>(shared, taken);
       for (Token* const token : turn) token->proposal.weigh(shared, *token->outer);
       for (Token* const token : turn) token->proposal.scan();
-      for (std::size_t number = first_number; Token* const token : turn)
+      TokenList unplaced{moving};
+      for (std::size_t number = first_number; Token* const token : turn) {
         token->proposal.pick(uniforms_[number++]);
+        if constexpr (Proposal::kLeavesTokenIn) unplaced.add_if(token->proposal.is_unplaced(), token);
+      }
+      if constexpr (Proposal::kLeavesTokenIn) {
+        for (std::size_t number = first_number; Token* const token : unplaced.all())
+          token->proposal.place(shared, *token->outer, numbers_.for_more(number++));
+      }
 
       TokenList movers{moving};
       for (std::size_t number = first_number; Token* const token : turn) {
         const Topic own = token->own;
         if (HWY_UNLIKELY(totals.take(own))) suspects_.push_back(own);
-        Topic topic = token->proposal.picked(shared, *token->outer, bits_[number]);
+        Topic topic = token->proposal.picked(shared, *token->outer);
         if (HWY_UNLIKELY(!totals.accepts(topic, tolerances_[number])))
-          topic = decide_after_rejection(*token, topic, Random(bits_[number], Purpose::kSampling));
+          topic = decide_after_rejection(*token, topic,
+                                         Random(numbers_.for_more(kNumbers + number), Purpose::kSampling));
         totals.put(topic);
         ++number;
 
@@ -116,7 +126,7 @@ class LaneSampler {
           token->chosen = topic;
           movers.add_if(topic != own, token);
         } else {
-          token->proposal.put(topic, *token->outer);
+          token->proposal.put(shared, topic, *token->outer);
         }
         if (HWY_UNLIKELY(place + 1 == token->lane->run_end)) at_ends_[at_end_count_++] = token;
       }
@@ -180,13 +190,11 @@ class LaneSampler {
 
   /// For several turns at once, in a loop that the compiler vectorises.
   HWY_NOINLINE void draw_numbers() {
-    const Random random = pass_.random;
-    const std::uint64_t first = pass_.first_number + (turn_ * kLanes);
+    const TurnNumbers numbers = numbers_ = {.key = pass_.random.at(pass_.first_number + (turn_ * kLanes))};
 #pragma omp simd
-    for (std::size_t number = 0; number < kNumbers; ++number) {
-      const std::uint64_t bits = bits_[number] = random.at(first + number);
-      uniforms_[number] = unit_float(bits);
-      tolerances_[number] = TopicScales::tolerance(unit_float(bits >> 32U));
+    for (std::uint32_t number = 0; number < kNumbers; ++number) {
+      uniforms_[number] = numbers.for_point(number);
+      tolerances_[number] = TopicScales::tolerance(numbers.for_acceptance(number));
     }
   }
 
@@ -198,10 +206,13 @@ class LaneSampler {
     const Shared shared(rows_, scales_);
     for (int proposals = 1; proposals < kMostProposals; ++proposals) {
       token.proposal.pick(unit_float(random.next()));
-      const Topic topic = token.proposal.picked(shared, *token.outer, random.next());
+      if constexpr (Proposal::kLeavesTokenIn) {
+        if (token.proposal.is_unplaced()) token.proposal.place(shared, *token.outer, random.next());
+      }
+      const Topic topic = token.proposal.picked(shared, *token.outer);
       if (scales_.totals().accepts(topic, TopicScales::tolerance(unit_float(random.next())))) return topic;
     }
-    token.proposal.forget_pick();
+    if constexpr (Proposal::kLeavesTokenIn) token.proposal.forget_pick();
     return draw_plainly(token, random.uniform());
   }
 
@@ -227,7 +238,7 @@ class LaneSampler {
   }
 
   std::array<Token, kLanes> tokens_{};
-  std::array<std::uint64_t, kNumbers> bits_;
+  TurnNumbers numbers_;
   std::array<float, kNumbers> uniforms_;
   std::array<float, kNumbers> tolerances_;
   std::array<Token*, kLanes> active_{};
@@ -244,9 +255,24 @@ class LaneSampler {
 };
 
 template <typename Proposal>
-void sample_if_suited(Pass& pass, Workspace& workspace) {
-  if (auto* rows = std::get_if<typename Proposal::Rows>(&pass.inner))
-    LaneSampler<Proposal>(pass, *rows, workspace).run();
+void sample_with(Pass& pass, Workspace& workspace) {
+  LaneSampler<Proposal>(pass, std::get<typename Proposal::Rows>(pass.inner), workspace).run();
+}
+
+inline auto choose_sampler(const InnerRows& inner, const TopicScales& scales) {
+  if (std::holds_alternative<SparseRows<std::uint16_t>>(inner))
+    return &sample_with<SparseProposal<std::uint16_t>>;
+  if (std::holds_alternative<SparseRows<std::uint32_t>>(inner))
+    return &sample_with<SparseProposal<std::uint32_t>>;
+  if (scales.priors().own_rows != nullptr) return &sample_with<DenseProposal<0, true>>;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  if (scales.topics() > 64 && RoundedProposal::suits(std::get<DenseRows>(inner), scales))
+    return &sample_with<RoundedProposal>;
+#endif
+  if (scales.topics() <= 32) return &sample_with<DenseProposal<32>>;
+  if (scales.topics() <= 48) return &sample_with<DenseProposal<48>>;
+  if (scales.topics() <= 64) return &sample_with<DenseProposal<64>>;
+  return &sample_with<DenseProposal<0>>;
 }
 
 template <typename Proposal>
@@ -257,22 +283,12 @@ void move_if_suited(InnerRows& inner, std::span<const Move> moves) {
 // Highway's dispatch table needs external linkage, and a function that is no template.
 // NOLINTBEGIN(misc-use-internal-linkage)
 void sample_pass_for_target(Pass& pass, Workspace& workspace) {
-  sample_if_suited<SparseProposal<std::uint16_t>>(pass, workspace);
-  sample_if_suited<SparseProposal<std::uint32_t>>(pass, workspace);
-  if (workspace.scales.priors().own_rows != nullptr) {
-    sample_if_suited<DenseProposal<0, true>>(pass, workspace);
-  } else if (workspace.scales.topics() <= 32) {
-    sample_if_suited<DenseProposal<32>>(pass, workspace);
-  } else if (workspace.scales.topics() <= 64) {
-    sample_if_suited<DenseProposal<64>>(pass, workspace);
-  } else {
-    sample_if_suited<DenseProposal<0>>(pass, workspace);
-  }
+  choose_sampler(pass.inner, workspace.scales)(pass, workspace);
 }
 void make_moves_for_target(InnerRows& inner, std::span<const Move> moves) {
   move_if_suited<SparseProposal<std::uint16_t>>(inner, moves);
   move_if_suited<SparseProposal<std::uint32_t>>(inner, moves);
-  move_if_suited<DenseProposal<0>>(inner, moves);
+  move_if_suited<DenseToken>(inner, moves);
 }
 std::int64_t compiled_target() { return HWY_TARGET; }
 // NOLINTEND(misc-use-internal-linkage)

@@ -5,13 +5,14 @@
 
 #include "cpu/huge_vector.hpp"
 #include "cpu/rows/sparse_rows.hpp"
+#include "cpu/tokens.hpp"
 
 namespace lyre::cpu {
 
 /// Room for one lane's proposals, enough for a row with every topic.
 struct Scratch {
   void resize(std::size_t topics) {
-    const std::size_t entries = topics + (2 * std::size_t{kBlock});
+    const std::size_t entries = topics + kPadding;
     running_sums.resize(entries);
     prior_running_sums.resize(entries);
     shared_entries.resize(entries);

@@ -83,16 +83,20 @@ class SparseProposal {
   HWY_INLINE void scan() { sums_.scan(); }
   HWY_INLINE void pick(float uniform) {
     picked_ = sums_.find(uniform * (sums_.total() + prior_mass_ + inner_mass_bound_));
+    topic_ = static_cast<Topic>(candidates()[picked_ + (picked_ >> 31U)].topic);
   }
 
-  /// The topic picked, or topic K for a proposal that failed. `bits` place a pick among the small buckets.
-  HWY_INLINE Topic picked(const Shared& shared, const OuterRow& outer, std::uint64_t bits) {
-    if (HWY_LIKELY(picked_ != Sums::kNone)) return static_cast<Topic>(candidates()[picked_].topic);
+  /// Whether the pick fell among the small buckets, and must be placed there.
+  [[nodiscard]] HWY_INLINE bool is_unplaced() const { return picked_ == Sums::kNone; }
+  HWY_INLINE void place(const Shared& shared, const OuterRow& outer, std::uint64_t seed) {
     const double point =
-        static_cast<double>(scramble(bits) >> 11U) * 0x1p-53 * (prior_mass_ + inner_mass_bound_);
-    if (point < prior_mass_) return outer.find_in_prior(point, own_, shared.scales);
-    return find_in_inner_row(static_cast<float>(point - prior_mass_), shared.scales);
+        static_cast<double>(scramble(seed) >> 11U) * 0x1p-53 * (prior_mass_ + inner_mass_bound_);
+    topic_ = point < prior_mass_ ? find_in_prior(point, outer, shared.scales)
+                                 : find_in_inner_row(static_cast<float>(point - prior_mass_), shared.scales);
   }
+
+  /// The topic picked, or topic K for a proposal that failed.
+  HWY_INLINE Topic picked(const Shared& /*shared*/, const OuterRow& /*outer*/) const { return topic_; }
   void forget_pick() { picked_ = Sums::kNone; }
 
   /// Whether the stored counts of both rows still include the token.
@@ -228,19 +232,44 @@ class SparseProposal {
   /// weight.
   HWY_INLINE void sum_entries(Sums& sums, const Entry* entries, std::uint32_t size, const float* table,
                               float own_weight) const {
-    sums.sum((size + kWidth - 1) / kWidth, [&](std::uint32_t first, hn::Vec<Floats> sum) HWY_ATTR {
+    const auto owns = hn::Set(Ints(), own_);
+    const auto own_weights = hn::Set(Floats(), own_weight);
+    sums.sum((size + kWidth - 1) / kWidth, [&](std::size_t first, hn::Vec<Floats> sum) HWY_ATTR {
       hn::Vec<Ints> topics;
       hn::Vec<Ints> counts;
       load(Ints(), entries + first, topics, counts);
-      const auto own = hn::RebindMask(Floats(), hn::Eq(topics, hn::Set(Ints(), own_)));
-      const auto less_own = [&](hn::Vec<Floats> values, float amount) HWY_ATTR {
-        return hn::IfThenElse(own, hn::Sub(values, hn::Set(Floats(), amount)), values);
-      };
-      const auto others = less_own(hn::ConvertTo(Floats(), counts), 1);
-      const auto weights =
-          less_own(look_up(table, entries + first, std::make_index_sequence<kWidth>()), own_weight);
+      const auto own = hn::Eq(topics, owns);
+      const auto others = hn::ConvertTo(Floats(), hn::Add(counts, hn::VecFromMask(Ints(), own)));
+      const auto weights = hn::Sub(look_up(table, entries + first, std::make_index_sequence<kWidth>()),
+                                   hn::IfThenElseZero(hn::RebindMask(Floats(), own), own_weights));
       return hn::MulAdd(others, weights, sum);
     });
+  }
+
+  /// The two buckets of the inner prior, as one.
+  HWY_INLINE Topic find_in_prior(double point, const OuterRow& outer, const TopicScales& scales) {
+    using Wide = FloatsUpTo<kBlock>;
+    using WideInts = hn::RebindToSigned<Wide>;
+    constexpr std::uint32_t kSteps = kGroup / ColumnSums<Wide>::kWidth;
+    const auto [group, rest] = outer.find_group(point, static_cast<Topic>(own_), scales);
+    const std::size_t start = group * kGroup;
+    const float* const priors = scales.priors().inner.data() + start;
+    const float* const weights = outer.weights() + start;
+    const float* const prior_weights = scales.prior_weights() + start;
+    const auto own_column =
+        hn::Sub(hn::Set(WideInts(), own_ - static_cast<std::int32_t>(start)), hn::Iota(WideInts(), 0));
+    const auto own_weights = hn::Set(Wide(), scales[own_].bound);
+    ColumnSums<Wide> sums;
+    sums.use(scratch_->prior_running_sums.data());
+    sums.template sum_few<kSteps>([&](std::size_t first, hn::Vec<Wide> sum) HWY_ATTR {
+      const auto own =
+          hn::RebindMask(Wide(), hn::Eq(own_column, hn::Set(WideInts(), static_cast<std::int32_t>(first))));
+      const auto others = hn::Sub(hn::Load(Wide(), weights + first), hn::IfThenElseZero(own, own_weights));
+      return hn::MulAdd(hn::Load(Wide(), priors + first),
+                        hn::Add(others, hn::Load(Wide(), prior_weights + first)), sum);
+    });
+    sums.scan();
+    return static_cast<Topic>(HWY_MIN(start + sums.template find_in_few<kSteps>(rest), scales.topics()));
   }
 
   HWY_NOINLINE Topic find_in_inner_row(float point, const TopicScales& scales) {
@@ -295,6 +324,7 @@ class SparseProposal {
   std::uint32_t candidate_count_ = 0;
   std::uint32_t picked_ = 0;
   std::int32_t own_ = 0;
+  Topic topic_ = 0;
   float prior_mass_ = 0;
   float inner_mass_bound_ = 0;
 };

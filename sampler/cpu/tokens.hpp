@@ -22,7 +22,7 @@ namespace lyre::cpu {
 inline constexpr std::size_t kLanes = 8;
 
 /// Vector code reads this far past the last topic of an array.
-inline constexpr std::size_t kPadding = 32;
+inline constexpr std::size_t kPadding = 64;
 
 /// The sampler reads this far past a batch's last inner row number, to prefetch.
 inline constexpr std::size_t kLookAhead = 4;
@@ -59,6 +59,12 @@ struct RowPriors {
   const std::uint32_t* own_rows = nullptr;
   std::size_t own_stride = 0;
   HugeVector<float> own{};
+
+  static constexpr int kLevelBits = 15;
+  /// For RoundedProposal, or empty: ceil(inner * 2^s) for each s up to kLevelBits, as long as a dense row
+  /// each.
+  HugeVector<std::int16_t> rounded{};
+  std::uint32_t inner_sum = 0;  ///< Rounded up.
 
   [[nodiscard]] const float* of_inner_row(std::uint32_t row) const {
     return own_rows == nullptr ? inner.data() : &own[own_rows[row] * own_stride];

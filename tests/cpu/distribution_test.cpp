@@ -1,9 +1,12 @@
 // Is the sampler right? One token's draws against the formula, and a whole chain against the posterior.
+#include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <vector>
 
 #include "cpu/batch_sampler.hpp"
 #include "cpu/test_chain.hpp"
+#include "cpu/turn_numbers.hpp"
 #include "support/catch.hpp"
 
 namespace lyre::test {
@@ -38,6 +41,17 @@ struct FrozenToken {
     kernel = make_cpu_kernel(work_of(shard, topics, 2, 2), start, options);
   }
 
+  /// Before any draw.
+  void add_to_word(Topic topic, Count tokens) {
+    CountRows added(row.topics());
+    added.push(topic, tokens);
+    added.end_row();
+    row = sum_rows(row, added);
+    word_counts[topic] += tokens;
+    totals[topic] += tokens;
+    live_totals[topic] += tokens;
+  }
+
   Topic draw(std::uint64_t iteration) {
     kernel->begin_sweep({.seed = 1, .iteration = iteration, .priors = priors});
     kernel->sample(0, row, live_totals);
@@ -70,8 +84,13 @@ TEST_CASE("on frozen counts, draws follow the dense formula") {
   const Order order = GENERATE(Order::kWord, Order::kDocument);
   const RowLayout layout = GENERATE(RowLayout::kSparse, RowLayout::kDense);
   // Small totals make most proposals fail, and huge ones pass 32 bits.
-  const auto [topics, length, others] = GENERATE(table<std::uint32_t, std::size_t, std::int64_t>(
-      {{3, 4, 30}, {29, 40, 300}, {37, 60, 3}, {150, 200, 10'000'000'000}}));
+  const auto [topics, length, others] =
+      GENERATE(table<std::uint32_t, std::size_t, std::int64_t>({{3, 4, 30},
+                                                                {29, 40, 300},
+                                                                {37, 60, 3},
+                                                                {60, 9, 5000},
+                                                                {150, 200, 10'000'000'000},
+                                                                {71, 40'000, 100'000}}));
   for_each_instruction_set(
       [&, topics = topics, length = length, others = others](const char* name) {
         CAPTURE(name, order, layout, topics);
@@ -83,18 +102,37 @@ TEST_CASE("on frozen counts, draws follow the dense formula") {
       warn_skipped);
 }
 
+TEST_CASE("what rounding adds to a proposal is never drawn") {
+  // The word is common in a topic that the document lacks, whose alpha is rounded up many times over. At the
+  // larger count nearly every proposal fails.
+  const Count common = GENERATE(2000, 2'000'000);
+  for_each_instruction_set(
+      [&](const char* name) {
+        CAPTURE(name, common);
+        constexpr std::uint32_t kTopics = 200;
+        FrozenToken token(kTopics, 300, 10'000'000, {.layout = RowLayout::kDense});
+        const auto lacking =
+            std::ranges::find(token.document_counts | std::views::drop(1), 0) - token.document_counts.begin();
+        token.priors.alpha[lacking] = 1.0 / common;
+        token.add_to_word(static_cast<Topic>(lacking), common);
+        std::vector<double> observed(kTopics);
+        for (std::uint64_t iteration = 1; iteration <= 8000; ++iteration) ++observed[token.draw(iteration)];
+        CHECK(chi_square_sigmas(observed, token.formula()) < kMostSigmas);
+      },
+      warn_skipped);
+}
+
 TEST_CASE("uniform draws of 0 and just under 1 give a real topic") {
   // Iterations in which the frozen token's first uniform is at either end of its range.
   const auto [iteration, uniform] =
-      GENERATE(table<std::uint64_t, float>({{8817995, 0.0F}, {5670427, std::nextafter(1.0F, 0.0F)}}));
+      GENERATE(table<std::uint64_t, float>({{3804810, 0.0F}, {407397, std::nextafter(1.0F, 0.0F)}}));
   const Order order = GENERATE(Order::kWord, Order::kDocument);
   const RowLayout layout = GENERATE(RowLayout::kSparse, RowLayout::kDense);
-  REQUIRE(
-      unit_float(cpu::batch_random({.seed = 1, .iteration = iteration, .priors = {}}, Shard(), 0).at(0)) ==
-      uniform);
+  const Random stream = cpu::batch_random({.seed = 1, .iteration = iteration, .priors = {}}, Shard(), 0);
+  REQUIRE(cpu::TurnNumbers{.key = stream.at(0)}.for_point(0) == uniform);
   for_each_instruction_set(
       [&, iteration = iteration](const char* name) {
-        for (std::uint32_t topics = 1; topics < 70; ++topics) {
+        for (std::uint32_t topics = 1; topics < 84; ++topics) {
           CAPTURE(name, order, layout, topics);
           FrozenToken token(topics, topics, 1000, {.order = order, .layout = layout});
           // Without the priors' buckets, the last uniform falls at the very end of the row.
@@ -171,6 +209,35 @@ TEST_CASE("one thread visits states as often as the enumerated posterior says") 
     chain.sweep({.seed = 7, .iteration = iteration, .priors = corpus.priors});
     return wanted ? &(state = chain.kernel->assignments()) : nullptr;
   }) < kMostSigmas);
+}
+
+TEST_CASE("so does each dense kernel, when the three topics are among many that cannot be drawn") {
+  const std::uint32_t topics = GENERATE(20, 45, 70);
+  const std::vector<Topic> live{4, 5, static_cast<Topic>(topics - 1)};
+  TinyCorpus corpus;
+  corpus.others = {9, 14, 30};
+  Priors priors{.alpha = std::vector(topics, kMinPrior), .beta = corpus.priors.beta};
+  for_each_instruction_set(
+      [&](const char* name) {
+        CAPTURE(name, topics);
+        Assignments state(corpus.shard.tokens(), live[0]);
+        Chain chain(work_of(corpus.shard, topics, TinyCorpus::kWords), state, {.layout = RowLayout::kDense});
+        constexpr std::int64_t kCrowd = 1'000'000'000;
+        for (std::int64_t& total : chain.totals) total += kCrowd;
+        for (std::size_t index = 0; index < live.size(); ++index) {
+          chain.totals[live[index]] += corpus.others[index] - kCrowd;
+          priors.alpha[live[index]] = corpus.priors.alpha[index];
+        }
+        CHECK(corpus.sigmas_from_posterior([&](std::uint64_t iteration, bool wanted) -> const Assignments* {
+          chain.sweep({.seed = 7, .iteration = iteration, .priors = priors});
+          if (!wanted) return nullptr;
+          state = chain.kernel->assignments();
+          for (Topic& topic : state)
+            topic = static_cast<Topic>(std::ranges::lower_bound(live, topic) - live.begin());
+          return &state;
+        }) < kMostSigmas);
+      },
+      warn_skipped);
 }
 
 TEST_CASE("with an alpha for each document, the chain follows that posterior") {

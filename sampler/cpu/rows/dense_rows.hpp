@@ -26,10 +26,16 @@ class DenseRows {
            entries >= topics * rows / 3;
   }
 
+  static constexpr std::size_t stride_for(std::uint32_t topics) {
+    return std::size_t{(topics + (2 * kBlock) - 1) / (2 * kBlock)} * (2 * kBlock);
+  }
+
   /// Each row must then be filled.
   void reset(std::uint32_t topics, std::size_t rows, std::size_t /*expected_entries*/) {
     topics_ = topics;
-    stride_ = (topics_ + (2 * kBlock) - 1) / (2 * kBlock) * (2 * kBlock);
+    stride_ = stride_for(topics);
+    lengths_.resize(rows);
+    longest_ = 0;
     cells_.clear();
     cells_.resize(rows * stride_);
   }
@@ -39,7 +45,11 @@ class DenseRows {
     for (std::size_t row = 0; row < source.rows(); ++row) {
       Cell* const to = cells(static_cast<std::uint32_t>(first + row));
       std::fill_n(to, stride_, 0);
-      source.for_each(row, [&](Topic topic, Count count) { to[topic] = static_cast<Cell>(count); });
+      Cell length = 0;
+      source.for_each(row, [&](Topic topic, Count count) { length += to[topic] = static_cast<Cell>(count); });
+      lengths_[first + row] = length;
+      for (Cell seen = longest_; seen < length && !longest_.compare_exchange_weak(seen, length);) {
+      }
     }
   }
 
@@ -56,6 +66,9 @@ class DenseRows {
 
   [[nodiscard]] std::size_t rows() const { return cells_.size() / stride_; }
   [[nodiscard]] std::size_t stride() const { return stride_; }
+  /// The tokens of each row, and the most of them.
+  [[nodiscard]] const Cell* lengths() const { return lengths_.data(); }
+  [[nodiscard]] Cell longest() const { return longest_; }
   [[nodiscard]] Cell* cells(std::uint32_t row) { return cells_.data() + (row * stride_); }
 
   /// By rising topic.
@@ -71,6 +84,8 @@ class DenseRows {
   std::uint32_t topics_ = 0;
   std::size_t stride_ = kBlock;
   HugeArray<Cell> cells_;
+  HugeArray<Cell> lengths_;
+  std::atomic<Cell> longest_ = 0;
 };
 
 }  // namespace lyre::cpu

@@ -11,7 +11,7 @@ namespace lyre::cpu {
 
 void OuterRow::open(const CountRows& rows, std::size_t row, const TopicScales& scales) {
   if (counts_.empty()) {
-    weights_.resize(scales.topics() + kBlock);
+    weights_.resize(scales.topics() + kPadding);
     counts_.resize(scales.topics() + kPadding);
     mass_by_group_.resize(scales.smoothing_by_group().size());
     present_.resize((mass_by_group_.size() + filter_.size() - 1) / filter_.size() * filter_.size());
@@ -39,6 +39,7 @@ void OuterRow::open(const CountRows& rows, std::size_t row, const TopicScales& s
     present[group] = group_bits = (group_bits & same) | bit(topic);
   });
   mass_ = mass;
+  levels_.forget();
   filter_ = {};
   for (std::size_t first = 0; first < present_.size(); first += filter_.size()) {
     for (std::size_t word = 0; word < filter_.size(); ++word) filter_[word] |= present[first + word];
@@ -79,39 +80,6 @@ std::span<const Topic> OuterRow::take_topics(Topic* room) {
   }
   std::ranges::fill(mass_by_group_, 0);
   return {room, end};
-}
-
-// Two of the buckets: the outer row's counts times the inner prior, then prior times prior.
-Topic OuterRow::find_in_prior(double point, Topic own, const TopicScales& scales) const {
-  const auto none = static_cast<Topic>(scales.topics());
-  const double own_mass = scales[own].token_mass;
-
-  if (point < mass_ - own_mass) {
-    for (std::size_t group = 0; group < mass_by_group_.size(); ++group) {
-      const double mass = mass_by_group_[group] - (group == own / kGroup ? own_mass : 0);
-      if (point >= mass) {
-        point -= mass;
-        continue;
-      }
-      for (std::uint64_t bits = present_[group]; bits != 0; bits &= bits - 1) {
-        const auto topic = static_cast<Topic>((group * kGroup) + std::countr_zero(bits));
-        point -= (counts_[topic] - (topic == own ? 1 : 0)) * scales[topic].token_mass;
-        if (point < 0) return topic;
-      }
-      break;
-    }
-    return none;
-  }
-
-  point -= mass_ - own_mass;
-  const std::vector<double>& smoothing = scales.smoothing_by_group();
-  std::size_t group = 0;
-  for (; group + 1 < smoothing.size() && point >= smoothing[group]; ++group) point -= smoothing[group];
-  for (std::size_t topic = group * kGroup; topic < std::min((group + 1) * kGroup, scales.topics()); ++topic) {
-    point -= scales.smoothing(static_cast<Topic>(topic));
-    if (point < 0) return static_cast<Topic>(topic);
-  }
-  return none;
 }
 
 }  // namespace lyre::cpu

@@ -1,12 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/count_rows.hpp"
 #include "cpu/huge_vector.hpp"
+#include "cpu/rows/outer_levels.hpp"
 #include "cpu/topic_scales.hpp"
 
 namespace lyre::cpu {
@@ -26,7 +30,7 @@ class OuterRow {
   /// Only empties it.
   void drop(Topic* room);
 
-  /// outer_k * bound_k by topic, and zero from topic K to the end of its block.
+  /// outer_k * bound_k by topic, and zero from topic K to the end of its group.
   [[nodiscard]] const float* weights() const { return weights_.data(); }
   [[nodiscard]] Count count(Topic topic) const { return counts_[topic]; }
   [[nodiscard]] const Filter& filter() const { return filter_; }
@@ -35,6 +39,7 @@ class OuterRow {
   /// topics.
   [[nodiscard]] Count* counts() { return counts_.data(); }
   void mark(Topic topic) { present_[topic / kGroup] |= bit(topic); }
+  [[nodiscard]] OuterLevels& levels() { return levels_; }
 
   /// Moves a token, and keeps the weights, the filter and the masses true.
   void move(Topic from, Topic to, const TopicScales& scales) {
@@ -61,14 +66,32 @@ class OuterRow {
     mass_by_group_[topic / kGroup] += gain;
     mass_ += gain;
     weights_[topic] = static_cast<float>(counts_[topic]) * scales[topic].bound;
+    levels_.update(counts_.data(), topic, scales);
   }
 
   /// The sum of inner_prior_k * (outer_k + outer_prior_k) * bound_k, without one token of topic `own`.
   [[nodiscard]] double prior_mass(Topic own, const TopicScales& scales) const {
     return mass_ - scales[own].token_mass + scales.smoothing();
   }
-  /// The topic under a point of that sum. Topic K means that rounding ran past the end.
-  [[nodiscard]] Topic find_in_prior(double point, Topic own, const TopicScales& scales) const;
+  /// The group of topics under a point of that sum, and how far into the group's mass the point is.
+  [[nodiscard]] std::pair<std::size_t, float> find_group(double point, Topic own,
+                                                         const TopicScales& scales) const {
+    const double* const smoothing = scales.smoothing_by_group().data();
+    const std::array<double, 2> own_mass{0, scales[own].token_mass};
+    std::size_t found = 0;
+    double rest = point;
+    // No branch on the masses, but for a look now and then at whether the point has been passed.
+    constexpr std::size_t kUnchecked = 16;
+    for (std::size_t group = 0; group + 1 < mass_by_group_.size(); ++group) {
+      point -= mass_by_group_[group] + smoothing[group] - own_mass[group == own / kGroup ? 1 : 0];
+      found += point >= 0 ? 1 : 0;
+      // As integers, negative numbers are the larger.
+      rest = std::bit_cast<double>(
+          std::min(std::bit_cast<std::uint64_t>(rest), std::bit_cast<std::uint64_t>(point)));
+      if (group % kUnchecked == kUnchecked - 1 && point < 0) break;
+    }
+    return {found, static_cast<float>(rest)};
+  }
 
  private:
   /// Lists the marked topics in `room`, and clears the marks and the masses.
@@ -91,6 +114,7 @@ class OuterRow {
   // Sums of count * token_mass. The terms have a float's digits, so in a double they cancel without drift.
   std::vector<double> mass_by_group_;
   double mass_ = 0;
+  OuterLevels levels_;
 };
 
 }  // namespace lyre::cpu
