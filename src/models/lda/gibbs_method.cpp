@@ -8,6 +8,7 @@
 #include "core/random.hpp"
 #include "core/stopwatch.hpp"
 #include "models/lda/anchors.hpp"
+#include "models/lda/clusters.hpp"
 #include "models/lda/count_summary.hpp"
 #include "models/lda/fixed_counts.hpp"
 #include "models/lda/lda.hpp"
@@ -64,7 +65,8 @@ class GibbsMethod final : public Method {
     placed_.kernel->begin_sweep(sweep_);
     schedule_->sweep();
     const std::uint64_t nonzeros = schedule_->nonzeros();
-    if (learns_priors_after(model_, iteration)) {
+    if (learns_priors_after(model_, iteration,
+                            options_.init == InitChoice::kAuto && !fixed_ && !own_priors_)) {
       schedule_->settle();
       counts_ = summarise();
       priors_ = learn_priors(model_, *counts_, std::move(priors_), threads_);
@@ -168,22 +170,30 @@ StartedMethod start_gibbs_with(const Problem& problem, std::optional<ChainState>
     });
   }
   std::optional<FixedCounts> fixed_counts;
+  Assignments assignments;
   problem.world->agree([&] {
     if (fixed) fixed_counts.emplace(fixed, problem.model.topics, problem.frequencies.size());
     if (!is_new) {
       check_assignments(assignments_of(*resumed), *problem.shard, problem.model.topics);
       return;
     }
-    Assignments assignments;
     started.seconds += seconds_for([&] {
       assignments = anchors ? anchors->starting_assignments()
                             : starting_assignments(options.init, *problem.shard, problem.model.topics,
                                                    options.seed, problem.threads);
       if (fixed_counts) fixed_counts->guide(*problem.shard, options.seed, assignments);
     });
+  });
+  if (anchors) {
+    started.seconds += seconds_for([&] {
+      cluster_short_documents(*problem.world, *problem.shard, problem.frequencies, problem.model.topics,
+                              options.seed, problem.threads, assignments);
+    });
+  }
+  if (is_new) {
     resumed = {.priors = starting_priors(problem.model),
                .documents = std::make_shared<const LdaState>(std::move(assignments))};
-  });
+  }
   started.fixed_tokens = fixed_counts ? fixed_counts->tokens() : 0;
   started.method = std::make_unique<GibbsMethod>(problem, *resumed, std::move(fixed_counts),
                                                  std::move(own_priors), std::move(note));

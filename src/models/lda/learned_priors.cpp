@@ -14,7 +14,6 @@ namespace lyre {
 namespace {
 
 constexpr double kStartingBeta = 0.01;
-constexpr std::uint64_t kFirstLearned = 50;
 constexpr std::uint64_t kLearnEvery = 10;
 constexpr int kFixedPointSteps = 10;
 
@@ -69,8 +68,10 @@ Priors starting_priors(const ModelOptions& model) {
           .beta = model.beta.value_or(kStartingBeta)};
 }
 
-bool learns_priors_after(const ModelOptions& model, std::uint64_t iteration) {
-  return (!model.alpha || !model.beta) && iteration >= kFirstLearned && iteration % kLearnEvery == 0;
+bool learns_priors_after(const ModelOptions& model, std::uint64_t iteration, bool good_start) {
+  // Counts that are still near random would teach a large alpha, which slows the chain down.
+  const std::uint64_t first = good_start ? 10 : 50;
+  return (!model.alpha || !model.beta) && iteration >= first && iteration % kLearnEvery == 0;
 }
 
 Priors learn_priors(const ModelOptions& model, const CountSummary& counts, Priors priors, int threads) {
