@@ -3,12 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <numeric>
 #include <utility>
 
+#include "core/parallel.hpp"
+#include "core/random.hpp"
 #include "corpus/shard/wire.hpp"
 #include "gpu/survey.hpp"
 #include "lyre/error.hpp"
+#include "schedule/schedule_types.hpp"
 
 namespace lyre {
 namespace {
@@ -17,6 +22,22 @@ namespace {
 constexpr double kPowerOfGpu = 500;
 /// A rank that has this much of a job's power loses more by passing rows than the others would add.
 constexpr double kShareToWorkAlone = 0.9;
+/// A smaller job is over before timing its ranks has paid.
+constexpr std::uint64_t kFewestTokensToTime = 2'000'000;
+
+/// The arithmetic that each thread gets through in a fixed time. That shows a slower clock, a quota and other
+/// programs on the same cores, though not slower memory.
+double speed_of_threads(int threads) {
+  constexpr std::chrono::milliseconds kSeveralTimeSlices(120);
+  const auto end = std::chrono::steady_clock::now() + kSeveralTimeSlices;
+  std::atomic<std::uint64_t> rounds = threads;
+  parallel_for(threads, threads, [&](std::size_t index, int /*thread*/) {
+    for (volatile std::uint64_t bits = index; std::chrono::steady_clock::now() < end; ++rounds) {
+      for (int step = 0; step < 10'000; ++step) bits = scramble(bits + 1);
+    }
+  });
+  return static_cast<double>(rounds) / threads;
+}
 
 std::vector<double> normalised(std::vector<double> weights) {
   const double sum = std::reduce(weights.begin(), weights.end());
@@ -75,22 +96,43 @@ std::vector<double> shares_by_power(std::vector<double> powers) {
   return shares;
 }
 
-std::vector<double> choose_shares(Communicator& world, const TrainOptions& options, int threads) {
+std::vector<double> slowed_powers(std::vector<double> powers, std::span<const double> speeds) {
+  constexpr double kSlowBelow = 0.75;  // Even ranks differ by less.
+  constexpr double kLeastLeft = 0.125;
+  std::vector<double> measured(speeds.begin(), speeds.end());
+  std::erase(measured, 0.0);
+  std::ranges::sort(measured);
+  for (std::size_t rank = 0; rank < powers.size(); ++rank) {
+    if (speeds[rank] == 0) continue;
+    const double relative = speeds[rank] / measured[measured.size() / 2];
+    if (relative < kSlowBelow) powers[rank] *= std::max(relative, kLeastLeft);
+  }
+  return powers;
+}
+
+std::vector<double> choose_shares(Communicator& world, const TrainOptions& options, int threads,
+                                  std::uint64_t tokens) {
   const auto ranks = static_cast<std::size_t>(world.size());
   const std::vector<double>& stated = options.shares.weights;
   if (ranks == 1 || options.shares.even) return normalised(std::vector(ranks, 1.0));
   std::vector<double> powers(ranks);
+  bool has_gpu = false;
   world.agree([&] {
     if (!stated.empty() && stated.size() != ranks) {
       throw InputError(fmt::format("train.shares has {} weights for {} ranks; give one for each, or auto",
                                    stated.size(), ranks));
     }
-    const bool has_gpu =
-        stated.empty() && options.device != DeviceChoice::kCpu && !survey_gpus().gpus.empty();
+    has_gpu = stated.empty() && options.device != DeviceChoice::kCpu && !survey_gpus().gpus.empty();
     powers[world.rank()] = has_gpu ? kPowerOfGpu : threads;
   });
   if (!stated.empty()) return normalised(stated);
   world.allreduce(powers);
+  if (timing_steers(options, world.size()) && tokens >= kFewestTokensToTime) {
+    std::vector<double> speeds(ranks);
+    if (!has_gpu) speeds[world.rank()] = speed_of_threads(threads);
+    world.allreduce(speeds);
+    powers = slowed_powers(std::move(powers), speeds);
+  }
   return shares_by_power(std::move(powers));
 }
 

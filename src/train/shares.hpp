@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -10,8 +11,13 @@
 namespace lyre {
 
 /// Each rank's share of the tokens, as stated or as its hardware suggests; they add up to 1. The same
-/// hardware always gives the same shares, so a seed repeats. Collective, with agreed errors.
-std::vector<double> choose_shares(Communicator& world, const TrainOptions& options, int threads);
+/// hardware gives the same shares, so that a seed repeats. Where it would not anyway, the ranks are timed
+/// too. `tokens` are the corpus's. Collective, with agreed errors.
+std::vector<double> choose_shares(Communicator& world, const TrainOptions& options, int threads,
+                                  std::uint64_t tokens);
+
+/// What is left of each rank's power, given the speed of its threads. A speed of 0 was not measured.
+std::vector<double> slowed_powers(std::vector<double> powers, std::span<const double> speeds);
 
 /// The same from each rank's power, in threads.
 std::vector<double> shares_by_power(std::vector<double> powers);

@@ -57,7 +57,7 @@ TrainingInput::TrainingInput(Communicator& world, const Config& config, const Ca
   } else {
     corpus_ = load_corpus(world, config.corpus, threads);
   }
-  shares_ = choose_shares(world, config.train, threads);
+  shares_ = choose_shares(world, config.train, threads, corpus_.tokens);
   if (std::ranges::min(shares_) != std::ranges::max(shares_)) {
     move_to_shares(world, shares_, corpus_);
     corpus_.notes.push_back(

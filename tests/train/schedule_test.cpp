@@ -252,6 +252,10 @@ TEST_CASE("shares follow the ranks' power, unless one has nearly all of it") {
   CHECK(shares_by_power({8, 8, 16}) == std::vector{0.25, 0.25, 0.5});
   CHECK(shares_by_power({16, 500}) == std::vector{0.0, 1.0});
   CHECK(shares_by_power({500, 24, 500})[1] == Approx(24.0 / 1024));
+  // A GPU, a slow rank, a stalled one, and others that differ by noise.
+  CHECK(slowed_powers({500, 8, 8, 8, 4, 8}, std::vector<double>{0, 25, 1, 100, 110, 100}) ==
+        std::vector<double>{500, 2, 1, 8, 4, 8});
+  CHECK(slowed_powers({8, 8}, std::vector<double>{90, 100}) == std::vector<double>{8, 8});
 }
 
 TEST_CASE("rtt holds one part of the rows, and lgs only those it needs", "[.peers]") {
