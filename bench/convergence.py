@@ -32,6 +32,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--alpha", type=float, help="for each topic; by default 0.1, 0.05 or 0.01 as the topics grow")
     add("--beta", type=float, default=0.01)
     add("--iterations", type=int, default=100, help="MALLET's; without MALLET, Lyre's from a uniform start")
+    add("--learn-priors", action="store_true", help="Lyre's defaults beside MALLET's optimisation; no others")
     add("--lyre", type=Path, default=DEFAULT_PROGRAM)
     add("--seeds", type=int, default=1, help="runs of Lyre; the median counts")
     add("--also", nargs="+", default=[], choices=["avx2", "portable"], help="older instruction sets for Lyre")
@@ -50,7 +51,8 @@ def lyre_curve(trial: Trial, run: LyreRun, level: float, iterations: int) -> lis
     for iteration in range(step, 3 * iterations + 1, step):
         seconds = run.train(iteration).seconds()
         outside = points[0].outside if points else run.command_seconds - seconds
-        points.append(trial.point(iteration, seconds, run.counts(), outside))
+        priors = run.priors() if trial.learns_priors else None
+        points.append(trial.point(iteration, seconds, run.counts(), outside, priors))
         if points[-1].perplexity <= level:
             break
     return points
@@ -59,6 +61,8 @@ def lyre_curve(trial: Trial, run: LyreRun, level: float, iterations: int) -> lis
 def race(trial: Trial, arguments: argparse.Namespace) -> tuple[float, Curves]:
     def lyre(name: str, *settings: str, instruction_set: str = "") -> LyreRun:
         print(name)
+        if trial.learns_priors:
+            settings += ("model.alpha=auto", "model.beta=auto")
         return LyreRun(
             *(
                 arguments.lyre,
@@ -80,7 +84,7 @@ def race(trial: Trial, arguments: argparse.Namespace) -> tuple[float, Curves]:
         plain = lyre("Lyre, uniform start", "train.init=uniform").train(arguments.iterations)
         outside = plain.command_seconds - plain.seconds()
         curves[plain.folder.name] = [
-            trial.point(arguments.iterations, plain.seconds(), plain.counts(), outside)
+            trial.point(arguments.iterations, plain.seconds(), plain.counts(), outside, plain.priors())
         ]
     level = next(iter(curves.values()))[-1].perplexity
 
@@ -96,6 +100,8 @@ def race(trial: Trial, arguments: argparse.Namespace) -> tuple[float, Curves]:
     for name in arguments.also:
         older = lyre(f"Lyre, {name}", instruction_set=name)
         curves[older.folder.name] = lyre_curve(trial, older, level, arguments.iterations)
+    if trial.learns_priors:
+        return level, curves
 
     if arguments.tomotopy_cap > 0 and tomotopy.installed():
         print("tomotopy")
@@ -157,11 +163,21 @@ def main() -> None:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     corpus = UciCorpus.beside(arguments.corpus)
     scorer = Scorer(corpus, UciCorpus.beside(arguments.held_out))
-    alpha = arguments.alpha or default_alpha(arguments.topics)
+    usual_alpha = 5 / arguments.topics if arguments.learn_priors else default_alpha(arguments.topics)
+    alpha = arguments.alpha or usual_alpha
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         corpus.write_lines(folder / "lines.txt")
-        trial = Trial(corpus, folder / "lines.txt", scorer, arguments.topics, alpha, arguments.beta, folder)
+        trial = Trial(
+            corpus,
+            folder / "lines.txt",
+            scorer,
+            arguments.topics,
+            alpha,
+            arguments.beta,
+            folder,
+            arguments.learn_priors,
+        )
         level, curves = race(trial, arguments)
 
     print_table(curves, level)

@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bench.corpora import UciCorpus
 from bench.scoring import WordTopicCounts
-from bench.trial import run
+from bench.trial import Priors, run
 
 DEFAULT_PROGRAM = Path(__file__).resolve().parent.parent / "build" / "lyre"
 
@@ -63,6 +65,14 @@ class LyreRun:
 
     def record(self) -> Any:
         return json.loads((self.folder / "run.json").read_text(encoding="utf-8"))
+
+    def priors(self) -> Priors:
+        path = self.folder.with_suffix(".state")
+        run([self.program, "export", self.folder, "--format", "mallet-state", "--output", path])
+        with path.open(encoding="utf-8") as file:
+            _, alpha, beta = (next(file).split()[2:] for _ in range(3))
+        path.unlink()
+        return np.array(alpha, dtype=float), float(beta[0])
 
     def counts(self) -> WordTopicCounts:
         path = self.folder.with_suffix(".counts")

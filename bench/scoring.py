@@ -45,7 +45,7 @@ class Scorer:
         self.documents: list[list[str]] = [list(words[random.permutation(d)]) for d in held_out.documents()]
 
     def perplexity(self, model: WordTopicCounts, alpha: float | np.ndarray, beta: float) -> float:
-        """Alpha is one number, or has a row for each held-out document."""
+        """Alpha is one number, one for each topic, or has a row for each held-out document."""
         frequencies = model.counts.sum(axis=1)
         rows = {word: row for row, word in enumerate(model.words) if frequencies[row] > 0}
         known = [[rows[word] for word in document if word in rows] for document in self.documents]

@@ -6,8 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from bench.corpora import UciCorpus
 from bench.scoring import Scorer, WordTopicCounts
+
+Priors = tuple[np.ndarray, float]  # Each topic's alpha, and beta.
 
 
 @dataclass(frozen=True)
@@ -27,9 +31,18 @@ class Trial:
     alpha: float
     beta: float
     folder: Path
+    learns_priors: bool = False  # Then alpha and beta are where they start.
 
-    def point(self, iteration: int, seconds: float, counts: WordTopicCounts, outside: float) -> Point:
-        point = Point(iteration, seconds, self.scorer.perplexity(counts, self.alpha, self.beta), outside)
+    def point(
+        self,
+        iteration: int,
+        seconds: float,
+        counts: WordTopicCounts,
+        outside: float,
+        priors: Priors | None = None,
+    ) -> Point:
+        perplexity = self.scorer.perplexity(counts, *(priors or (self.alpha, self.beta)))
+        point = Point(iteration, seconds, perplexity, outside)
         print(f"  iteration {iteration}, {seconds:.1f} s: perplexity {point.perplexity:.0f}", flush=True)
         return point
 

@@ -10,9 +10,9 @@ import java.nio.file.Path;
 /**
  * Trains MALLET on one thread and times its sampling alone, which its own command cannot do.
  *
- * <p>Arguments: LINES TOPICS ALPHA BETA FOLDER ITERATION... At each iteration listed it writes
- * FOLDER/ITERATION.counts and prints the iteration, the seconds so far, and those of loading and
- * of that writing.
+ * <p>Arguments: LINES TOPICS ALPHA BETA FOLDER OPTIMIZE_INTERVAL ITERATION... At each iteration
+ * listed it writes FOLDER/ITERATION.counts and prints the iteration, the seconds so far, those of
+ * loading and of that writing, beta and each alpha.
  */
 public class MalletTimer {
   public static void main(String[] arguments) throws Exception {
@@ -32,7 +32,8 @@ public class MalletTimer {
     double alphaSum = topics * Double.parseDouble(arguments[2]);
     ParallelTopicModel model = new ParallelTopicModel(topics, alphaSum, Double.parseDouble(arguments[3]));
     model.setRandomSeed(1);
-    model.setOptimizeInterval(0);
+    model.setOptimizeInterval(Integer.parseInt(arguments[5]));
+    model.setBurninPeriod(20);
     model.setTopicDisplay(0, 0);
     model.printLogLikelihood = false;
     model.addInstances(documents);
@@ -40,10 +41,10 @@ public class MalletTimer {
 
     int done = 0;
     double seconds = 0;
-    for (int argument = 5; argument < arguments.length; argument++) {
+    for (int argument = 6; argument < arguments.length; argument++) {
       int iteration = Integer.parseInt(arguments[argument]);
       // Each call of estimate() restarts the random stream from the seed.
-      model.setRandomSeed(argument);
+      model.setRandomSeed(argument - 1);
       model.setNumIterations(iteration - done);
       long start = System.nanoTime();
       model.estimate();
@@ -51,7 +52,12 @@ public class MalletTimer {
       done = iteration;
       start = System.nanoTime();
       model.printTypeTopicCounts(new File(arguments[4], iteration + ".counts"));
-      System.out.println(iteration + " " + seconds + " " + (loading + System.nanoTime() - start) / 1e9);
+      System.out.print(iteration + " " + seconds + " " + (loading + System.nanoTime() - start) / 1e9);
+      System.out.print(" " + model.beta);
+      for (double alpha : model.alpha) {
+        System.out.print(" " + alpha);
+      }
+      System.out.println();
     }
   }
 }

@@ -6,6 +6,7 @@
 #include "core/random.hpp"
 #include "fixtures.hpp"
 #include "models/lda/clusters.hpp"
+#include "models/lda/learned_priors.hpp"
 #include "models/lda/warm_up.hpp"
 #include "support/catch.hpp"
 #include "support/job.hpp"
@@ -88,7 +89,7 @@ TEST_CASE("a poll of a large corpus finds the same anchors on any number of rank
 
 TEST_CASE("short documents move whole to the topic of their kind, on any ranks and threads", "[ranks]") {
   // Three kinds, with 20 words each. The last document is long, and the one before it empty.
-  constexpr std::size_t kShort = 300;
+  constexpr std::size_t kShort = 1500;
   constexpr std::size_t kLength = 6;
   Random random(1, Purpose::kGenerate);
   Documents documents(kShort + 2);
@@ -118,11 +119,16 @@ TEST_CASE("short documents move whole to the topic of their kind, on any ranks a
   CHECK(topics == clustered(alone, 3));
 }
 
+TEST_CASE("priors are learned from iteration 10 only after a good start") {
+  const ModelOptions model;
+  CHECK(!learns_priors_after(model, 9, true));
+  CHECK(learns_priors_after(model, 10, true));
+  CHECK(!learns_priors_after(model, 40, false));
+  CHECK(learns_priors_after(model, 50, false));
+}
+
 TEST_CASE("a chain starts from its anchors unless told to start uniformly", "[ranks]") {
-  // Mostly in long documents, which are not clustered.
-  Documents documents = ragged_documents(40, 60);
-  documents.emplace_back(5000, 7);
-  const SmallCorpus corpus(job(), documents, 60);
+  const SmallCorpus corpus(job(), ragged_documents(40, 60), 60);
   ModelOptions model;
   model.topics = 9;
   for (const InitChoice init : {InitChoice::kAuto, InitChoice::kUniform}) {

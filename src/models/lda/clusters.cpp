@@ -10,6 +10,7 @@
 
 #include "core/parallel.hpp"
 #include "core/random.hpp"
+#include "models/lda/warm_up.hpp"
 
 namespace lyre {
 namespace {
@@ -181,6 +182,7 @@ void cluster_short_documents(Communicator& world, const Shard& shard,
     short_tokens += is_short(document) ? shard.length(document) : 0;
   short_tokens = world.allreduced(short_tokens);
   if (2 * short_tokens < std::reduce(frequencies.begin(), frequencies.end())) return;
+  if (short_tokens < kTokensToKnowTopic * topics) return;
 
   // The clusters are fitted to a poll of a large corpus.
   const std::uint64_t one_in = 1 + (short_tokens / std::max<std::uint64_t>(4'000'000, 10'000ULL * topics));

@@ -8,7 +8,7 @@
 
 namespace lyre {
 
-/// Improves a start in which many tokens are in short documents; others are left as they are.
+/// Improves a start in which most tokens are in short documents, and enough for each topic.
 ///
 /// A short document seldom has an anchor that says much, and Gibbs sampling moves it a token at a time,
 /// against the pull of its other tokens. So whole documents are moved first, each to the topic under which
