@@ -20,7 +20,7 @@ void round_inner_priors(RowPriors& priors, std::uint32_t topics) {
   constexpr std::uint32_t kMostTopics = 4096;  // Rounding then fails one proposal in eight.
   constexpr double kMostLevel = (1U << RowPriors::kLevelBits) - 1;
   const double sum = std::ceil(std::reduce(priors.inner.begin(), priors.inner.end(), 0.0));
-  if (topics > kMostTopics || sum > kMostLevel) return;
+  if (topics < RowPriors::kFewestRounded || topics > kMostTopics || sum > kMostLevel) return;
   priors.inner_sum = static_cast<std::uint32_t>(sum);
   for (int shift = 0; shift < RowPriors::kLevelBits; ++shift) {
     for (const double prior : std::span(priors.inner).first(DenseRows::stride_for(topics)))

@@ -266,8 +266,7 @@ inline auto choose_sampler(const InnerRows& inner, const TopicScales& scales) {
     return &sample_with<SparseProposal<std::uint32_t>>;
   if (scales.priors().own_rows != nullptr) return &sample_with<DenseProposal<0, true>>;
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-  if (scales.topics() > 64 && RoundedProposal::suits(std::get<DenseRows>(inner), scales))
-    return &sample_with<RoundedProposal>;
+  if (RoundedProposal::suits(std::get<DenseRows>(inner), scales)) return &sample_with<RoundedProposal>;
 #endif
   if (scales.topics() <= 32) return &sample_with<DenseProposal<32>>;
   if (scales.topics() <= 48) return &sample_with<DenseProposal<48>>;

@@ -25,7 +25,10 @@ class RoundedProposal : public DenseToken {
  public:
   static bool suits(const Rows& rows, const TopicScales& scales) {
     const RowPriors& priors = scales.priors();
-    return !priors.rounded.empty() && rows.longest() + priors.inner_sum <= kMostLevel;
+    // Measured: with fewer topics, keeping the levels costs more than they save.
+    constexpr std::size_t kFewestTopics = Sums::kWidth == 16 ? 256 : RowPriors::kFewestRounded;
+    return scales.topics() >= kFewestTopics && !priors.rounded.empty() &&
+           rows.longest() + priors.inner_sum <= kMostLevel;
   }
 
   struct Shared : DenseToken::Shared {

@@ -61,6 +61,7 @@ struct RowPriors {
   HugeVector<float> own{};
 
   static constexpr int kLevelBits = 15;
+  static constexpr std::uint32_t kFewestRounded = 96;  ///< Topics.
   /// For RoundedProposal, or empty: ceil(inner * 2^s) for each s up to kLevelBits, as long as a dense row
   /// each.
   HugeVector<std::int16_t> rounded{};

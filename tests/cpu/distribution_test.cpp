@@ -90,13 +90,28 @@ TEST_CASE("on frozen counts, draws follow the dense formula") {
                                                                 {37, 60, 3},
                                                                 {60, 9, 5000},
                                                                 {150, 200, 10'000'000'000},
-                                                                {71, 40'000, 100'000}}));
+                                                                {301, 200, 1000},
+                                                                {261, 40'000, 100'000}}));
   for_each_instruction_set(
       [&, topics = topics, length = length, others = others](const char* name) {
         CAPTURE(name, order, layout, topics);
         FrozenToken token(topics, length, others, {.order = order, .layout = layout});
         std::vector<double> observed(topics);
         for (std::uint64_t iteration = 1; iteration <= 8000; ++iteration) ++observed[token.draw(iteration)];
+        CHECK(chi_square_sigmas(observed, token.formula()) < kMostSigmas);
+      },
+      warn_skipped);
+}
+
+TEST_CASE("the prior's bucket is searched rightly across blocks of groups") {
+  for_each_instruction_set(
+      [&](const char* name) {
+        CAPTURE(name);
+        constexpr std::uint32_t kTopics = 2500;
+        FrozenToken token(kTopics, 3, 1000, {.layout = RowLayout::kSparse});
+        for (double& alpha : token.priors.alpha) alpha *= 1e4;
+        std::vector<double> observed(kTopics);
+        for (std::uint64_t iteration = 1; iteration <= 4000; ++iteration) ++observed[token.draw(iteration)];
         CHECK(chi_square_sigmas(observed, token.formula()) < kMostSigmas);
       },
       warn_skipped);
@@ -109,8 +124,8 @@ TEST_CASE("what rounding adds to a proposal is never drawn") {
   for_each_instruction_set(
       [&](const char* name) {
         CAPTURE(name, common);
-        constexpr std::uint32_t kTopics = 200;
-        FrozenToken token(kTopics, 300, 10'000'000, {.layout = RowLayout::kDense});
+        constexpr std::uint32_t kTopics = 300;
+        FrozenToken token(kTopics, 400, 10'000'000, {.layout = RowLayout::kDense});
         const auto lacking =
             std::ranges::find(token.document_counts | std::views::drop(1), 0) - token.document_counts.begin();
         token.priors.alpha[lacking] = 1.0 / common;
@@ -132,7 +147,7 @@ TEST_CASE("uniform draws of 0 and just under 1 give a real topic") {
   REQUIRE(cpu::TurnNumbers{.key = stream.at(0)}.for_point(0) == uniform);
   for_each_instruction_set(
       [&, iteration = iteration](const char* name) {
-        for (std::uint32_t topics = 1; topics < 84; ++topics) {
+        for (std::uint32_t topics = 1; topics < 290; topics += topics == 70 ? 186 : 1) {
           CAPTURE(name, order, layout, topics);
           FrozenToken token(topics, topics, 1000, {.order = order, .layout = layout});
           // Without the priors' buckets, the last uniform falls at the very end of the row.
@@ -212,7 +227,7 @@ TEST_CASE("one thread visits states as often as the enumerated posterior says") 
 }
 
 TEST_CASE("so does each dense kernel, when the three topics are among many that cannot be drawn") {
-  const std::uint32_t topics = GENERATE(20, 45, 70);
+  const std::uint32_t topics = GENERATE(20, 45, 260);
   const std::vector<Topic> live{4, 5, static_cast<Topic>(topics - 1)};
   TinyCorpus corpus;
   corpus.others = {9, 14, 30};

@@ -119,7 +119,10 @@ TEST_CASE("short documents move whole to the topic of their kind, on any ranks a
   CHECK(topics == clustered(alone, 3));
 }
 
-TEST_CASE("priors are learned from iteration 10 only after a good start") {
+TEST_CASE("priors are learned from iteration 10 only after a start from clusters") {
+  CHECK(clustering_pays({{.count = 20, .cells = 3000}, {.count = 500, .cells = 100}}, 20));
+  CHECK(!clustering_pays({{.count = 20, .cells = 3000}, {.count = 500, .cells = 200}}, 20));
+  CHECK(!clustering_pays({{.count = 20, .cells = 3000}}, 21));
   const ModelOptions model;
   CHECK(!learns_priors_after(model, 9, true));
   CHECK(learns_priors_after(model, 10, true));

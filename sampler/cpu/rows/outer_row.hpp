@@ -78,17 +78,27 @@ class OuterRow {
                                                          const TopicScales& scales) const {
     const double* const smoothing = scales.smoothing_by_group().data();
     const std::array<double, 2> own_mass{0, scales[own].token_mass};
-    std::size_t found = 0;
+    const double* const masses = mass_by_group_.data();
+    const std::size_t groups = mass_by_group_.size();
+    constexpr std::size_t kGroupsInBlock = 16;
+    std::size_t first = 0;
+    for (; first + kGroupsInBlock < groups; first += kGroupsInBlock) {
+      std::array<double, 4> sums{-own_mass[(own / kGroup) - first < kGroupsInBlock ? 1 : 0]};
+      for (std::size_t index = 0; index < kGroupsInBlock; ++index)
+        sums[index % sums.size()] += masses[first + index] + smoothing[first + index];
+      const double mass = (sums[0] + sums[2]) + (sums[1] + sums[3]);
+      if (point < mass) break;
+      point -= mass;
+    }
+    // Within a block, no branch depends on the masses.
+    std::size_t found = first;
     double rest = point;
-    // No branch on the masses, but for a look now and then at whether the point has been passed.
-    constexpr std::size_t kUnchecked = 16;
-    for (std::size_t group = 0; group + 1 < mass_by_group_.size(); ++group) {
-      point -= mass_by_group_[group] + smoothing[group] - own_mass[group == own / kGroup ? 1 : 0];
+    for (std::size_t group = first; group + 1 < std::min(first + kGroupsInBlock, groups); ++group) {
+      point -= masses[group] + smoothing[group] - own_mass[group == own / kGroup ? 1 : 0];
       found += point >= 0 ? 1 : 0;
       // As integers, negative numbers are the larger.
       rest = std::bit_cast<double>(
           std::min(std::bit_cast<std::uint64_t>(rest), std::bit_cast<std::uint64_t>(point)));
-      if (group % kUnchecked == kUnchecked - 1 && point < 0) break;
     }
     return {found, static_cast<float>(rest)};
   }

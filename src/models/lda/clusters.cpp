@@ -10,7 +10,6 @@
 
 #include "core/parallel.hpp"
 #include "core/random.hpp"
-#include "models/lda/warm_up.hpp"
 
 namespace lyre {
 namespace {
@@ -20,6 +19,8 @@ constexpr std::size_t kLongestShortDocument = 64;
 constexpr std::size_t kMostCells = std::size_t{4} << 20U;
 /// Beyond it the table has too few words, and a pass costs more than an iteration.
 constexpr std::uint32_t kMostTopics = 1024;
+/// Measured: with fewer, the clusters fit noise.
+constexpr std::uint64_t kFewestTokensForTopic = 3000;
 constexpr std::size_t kTopicsTogether = 64;
 
 /// Each short document's distinct words, as rows of the table.
@@ -168,21 +169,30 @@ class ClusterTable {
   std::array<std::uint8_t, UINT8_MAX + 1> level_of_one_less_{};
 };
 
+std::uint64_t tokens_up_to(const CountBins& lengths, std::uint64_t longest) {
+  std::uint64_t tokens = 0;
+  for (const CountBin& bin : lengths)
+    tokens += std::cmp_less_equal(bin.count, longest) ? bin.count * bin.cells : 0;
+  return tokens;
+}
+
 }  // namespace
+
+bool clustering_pays(const CountBins& lengths, std::uint32_t topics) {
+  const std::uint64_t short_tokens = tokens_up_to(lengths, kLongestShortDocument);
+  return topics <= kMostTopics && short_tokens >= kFewestTokensForTopic * topics &&
+         2 * short_tokens >= tokens_up_to(lengths, UINT64_MAX);
+}
 
 void cluster_short_documents(Communicator& world, const Shard& shard,
                              std::span<const std::uint64_t> frequencies, std::uint32_t topics,
                              std::uint64_t seed, int threads, std::span<Topic> assignments) {
   constexpr int kPasses = 8;
   constexpr std::uint64_t kPollStream = UINT64_MAX - 4;  // Beside those of Anchors.
-  if (topics > kMostTopics) return;
+  const CountBins lengths = document_lengths(world, shard);
+  if (!clustering_pays(lengths, topics)) return;
+  const std::uint64_t short_tokens = tokens_up_to(lengths, kLongestShortDocument);
   const auto is_short = [&](std::size_t document) { return shard.length(document) <= kLongestShortDocument; };
-  std::uint64_t short_tokens = 0;
-  for (std::size_t document = 0; document < shard.documents(); ++document)
-    short_tokens += is_short(document) ? shard.length(document) : 0;
-  short_tokens = world.allreduced(short_tokens);
-  if (2 * short_tokens < std::reduce(frequencies.begin(), frequencies.end())) return;
-  if (short_tokens < kTokensToKnowTopic * topics) return;
 
   // The clusters are fitted to a poll of a large corpus.
   const std::uint64_t one_in = 1 + (short_tokens / std::max<std::uint64_t>(4'000'000, 10'000ULL * topics));

@@ -5,10 +5,14 @@
 
 #include "comm/communicator.hpp"
 #include "core/shard.hpp"
+#include "models/lda/count_summary.hpp"
 
 namespace lyre {
 
-/// Improves a start in which most tokens are in short documents, and enough for each topic.
+/// Whether most tokens are in short documents, and enough for each topic. `lengths` are the whole corpus's.
+bool clustering_pays(const CountBins& lengths, std::uint32_t topics);
+
+/// Improves the short documents' starting topics, where that pays.
 ///
 /// A short document seldom has an anchor that says much, and Gibbs sampling moves it a token at a time,
 /// against the pull of its other tokens. So whole documents are moved first, each to the topic under which

@@ -65,9 +65,9 @@ class GibbsMethod final : public Method {
     placed_.kernel->begin_sweep(sweep_);
     schedule_->sweep();
     const std::uint64_t nonzeros = schedule_->nonzeros();
-    const bool good_start = options_.init == InitChoice::kAuto && !fixed_ && !own_priors_ &&
-                            tokens_ >= kTokensToKnowTopic * model_.topics;
-    if (learns_priors_after(model_, iteration, good_start)) {
+    const bool clustered =
+        options_.init == InitChoice::kAuto && !fixed_ && clustering_pays(lengths_, model_.topics);
+    if (learns_priors_after(model_, iteration, clustered && !own_priors_)) {
       schedule_->settle();
       counts_ = summarise();
       priors_ = learn_priors(model_, *counts_, std::move(priors_), threads_);

@@ -68,9 +68,9 @@ Priors starting_priors(const ModelOptions& model) {
           .beta = model.beta.value_or(kStartingBeta)};
 }
 
-bool learns_priors_after(const ModelOptions& model, std::uint64_t iteration, bool good_start) {
-  // Counts that are still near random would teach a large alpha, which slows the chain down.
-  const std::uint64_t first = good_start ? 10 : 50;
+bool learns_priors_after(const ModelOptions& model, std::uint64_t iteration, bool clustered) {
+  // From other starts, learning sooner left the model a little worse for hundreds of iterations.
+  const std::uint64_t first = clustered ? 10 : 50;
   return (!model.alpha || !model.beta) && iteration >= first && iteration % kLearnEvery == 0;
 }
 

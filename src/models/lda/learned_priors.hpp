@@ -16,9 +16,8 @@ double digamma_gains(std::span<const CountBin> bins, double prior);
 /// The stated priors, and where the learned ones start.
 Priors starting_priors(const ModelOptions& model);
 
-/// Whether the priors are updated at the end of an iteration. A good start is from anchors, with enough
-/// tokens.
-bool learns_priors_after(const ModelOptions& model, std::uint64_t iteration, bool good_start);
+/// Whether the priors are updated at the end of an iteration. `clustered` is for a start from clusters.
+bool learns_priors_after(const ModelOptions& model, std::uint64_t iteration, bool clustered);
 
 /// Moves each prior that the model does not state towards the value under which the counts are likeliest.
 Priors learn_priors(const ModelOptions& model, const CountSummary& counts, Priors priors, int threads = 1);

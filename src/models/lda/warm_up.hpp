@@ -12,9 +12,6 @@ namespace lyre {
 /// Under `init: auto`, the iterations that sample with an eased beta.
 inline constexpr std::uint64_t kWarmUpIterations = 30;
 
-/// Measured: with fewer tokens for each topic, clustering and learning the priors early both fit noise.
-inline constexpr std::uint64_t kTokensToKnowTopic = 3000;
-
 /// Random topics for a document to start from. They depend on its place in the corpus, not on its rank.
 void scatter_document(InitChoice init, DocumentId document, std::uint32_t topics, std::uint64_t seed,
                       std::span<Topic> tokens);
