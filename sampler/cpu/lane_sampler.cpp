@@ -259,6 +259,18 @@ void sample_with(Pass& pass, Workspace& workspace) {
   LaneSampler<Proposal>(pass, std::get<typename Proposal::Rows>(pass.inner), workspace).run();
 }
 
+/// The smallest unrolled kernel that holds the topics. Narrow vectors get fewer sizes, to spare the compiler.
+template <std::uint32_t kMostTopics = 16>
+auto dense_sampler(std::size_t topics) -> void (*)(Pass&, Workspace&) {
+  constexpr std::uint32_t kWidth = hn::MaxLanes(FloatsUpTo<kBlock>());
+  if constexpr (kMostTopics > 64) {
+    return &sample_with<DenseProposal<0>>;
+  } else {
+    if (topics <= kMostTopics) return &sample_with<DenseProposal<kMostTopics>>;
+    return dense_sampler<kMostTopics + (kWidth < 8 ? 24 : kWidth)>(topics);
+  }
+}
+
 inline auto choose_sampler(const InnerRows& inner, const TopicScales& scales) {
   if (std::holds_alternative<SparseRows<std::uint16_t>>(inner))
     return &sample_with<SparseProposal<std::uint16_t>>;
@@ -268,10 +280,7 @@ inline auto choose_sampler(const InnerRows& inner, const TopicScales& scales) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
   if (RoundedProposal::suits(std::get<DenseRows>(inner), scales)) return &sample_with<RoundedProposal>;
 #endif
-  if (scales.topics() <= 32) return &sample_with<DenseProposal<32>>;
-  if (scales.topics() <= 48) return &sample_with<DenseProposal<48>>;
-  if (scales.topics() <= 64) return &sample_with<DenseProposal<64>>;
-  return &sample_with<DenseProposal<0>>;
+  return dense_sampler(scales.topics());
 }
 
 template <typename Proposal>

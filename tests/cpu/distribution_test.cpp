@@ -86,8 +86,11 @@ TEST_CASE("on frozen counts, draws follow the dense formula") {
   // Small totals make most proposals fail, and huge ones pass 32 bits.
   const auto [topics, length, others] =
       GENERATE(table<std::uint32_t, std::size_t, std::int64_t>({{3, 4, 30},
+                                                                {21, 9, 5000},
                                                                 {29, 40, 300},
                                                                 {37, 60, 3},
+                                                                {45, 9, 5000},
+                                                                {50, 30, 300},
                                                                 {60, 9, 5000},
                                                                 {150, 200, 10'000'000'000},
                                                                 {301, 200, 1000},
