@@ -47,6 +47,15 @@ void require_recount_matches(const Chain& chain) {
   REQUIRE(reported == expected);
 }
 
+TEST_CASE("threads that sum their moves in a few long documents keep the counts") {
+  const Order order = GENERATE(Order::kWord, Order::kDocument);
+  Random random(1, Purpose::kGenerate);
+  const Shard shard = random_shard(random, 6, 40, 20'000);
+  Chain chain(work_of(shard, 12, 40, 2), Assignments(shard.tokens()), {.threads = 3, .order = order});
+  for (std::uint64_t iteration = 1; iteration <= 3; ++iteration) chain.sweep(symmetric_sweep(12, iteration));
+  require_recount_matches(chain);
+}
+
 TEST_CASE("counts equal a recount, and a kernel made from the assignments goes on alike") {
   for (std::uint64_t seed = 0; seed < 120; ++seed) {
     Random random(seed, Purpose::kGenerate);

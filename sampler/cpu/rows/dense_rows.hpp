@@ -65,6 +65,8 @@ class DenseRows {
   }
 
   [[nodiscard]] std::size_t rows() const { return cells_.size() / stride_; }
+  /// In cells.
+  [[nodiscard]] std::size_t size() const { return cells_.size(); }
   [[nodiscard]] std::size_t stride() const { return stride_; }
   /// The tokens of each row, and the most of them.
   [[nodiscard]] const Cell* lengths() const { return lengths_.data(); }

@@ -41,6 +41,14 @@ std::uint64_t ThreadedSampler::sample(const BatchVisit& visit, const Steps& step
     split_rows_[split].append(visit.outer, row, row + 1);
   });
 
+  // Measured: listing a token's move costs as much as adding up a few dozen cells. The changes then take no
+  // more than twice the list's memory.
+  constexpr std::size_t kMostCellsForToken = 8;
+  few_rows_ = std::get_if<DenseRows>(&visit.inner);
+  if (few_rows_ != nullptr &&
+      threads_ * few_rows_->size() * steps.ends.size() > kMostCellsForToken * visit.runs.tokens())
+    few_rows_ = nullptr;
+
   stopped_ = false;
   std::uint64_t tokens = 0;
   for (std::size_t left = steps.chunks.size(); left > 0 && !stopped_;) {
@@ -67,7 +75,7 @@ std::size_t ThreadedSampler::sample_chunks(const BatchVisit& visit, std::span<co
   for (std::size_t index = 0; index < chunks.size(); ++index) {
     results_[index].first_move = std::exchange(tokens, tokens + chunks[index].tokens.size());
   }
-  grow(moves_, tokens);
+  if (few_rows_ == nullptr) grow(moves_, tokens);
 
   std::atomic<std::size_t> taken = 0;
   parallel_for(threads_, std::min<std::size_t>(threads_, chunks.size()),
@@ -112,7 +120,8 @@ void ThreadedSampler::sample_chunk(const BatchVisit& visit, const Chunk& chunk, 
       .exact = chunk.tokens.size() < kFewestToShareRows,
       .moves = worker.moves.data()};
   sample_pass(pass, worker.workspace);
-  sort_moves({worker.moves.data(), pass.moves}, result);
+  const std::span<const Move> moves(worker.moves.data(), pass.moves);
+  few_rows_ != nullptr ? sum_moves(moves, worker) : sort_moves(moves, result);
 
   if (is_piece) {
     // All the tokens are of one row, which therefore changes as the totals do.
@@ -141,6 +150,27 @@ void ThreadedSampler::sort_moves(std::span<const Move> moves, ChunkResult& resul
   for (const Move move : moves) sorted[next[stripe_of(move)]++] = move;
 }
 
+void ThreadedSampler::sum_moves(std::span<const Move> moves, Worker& worker) const {
+  worker.cell_changes.resize(few_rows_->size());
+  DenseRows::Cell* const changes = worker.cell_changes.data();
+  const std::size_t stride = few_rows_->stride();
+  for (const Move move : moves) {
+    --changes[(move.inner_row * stride) + move.from];
+    ++changes[(move.inner_row * stride) + move.to];
+  }
+}
+
+void ThreadedSampler::merge_cells(std::size_t stripe) {
+  const std::size_t first = stripe * few_rows_->rows() / stripes_ * few_rows_->stride();
+  const std::size_t last = (stripe + 1) * few_rows_->rows() / stripes_ * few_rows_->stride();
+  DenseRows::Cell* const cells = few_rows_->cells(0);
+  for (Worker& worker : workers_) {
+    if (worker.step != step_) continue;
+    DenseRows::Cell* const changes = worker.cell_changes.data();
+    for (std::size_t cell = first; cell < last; ++cell) cells[cell] += std::exchange(changes[cell], 0);
+  }
+}
+
 void ThreadedSampler::merge(const BatchVisit& visit, std::span<const Chunk> chunks) {
   constexpr std::size_t kTopicsTogether = 256;
   std::vector<std::uint32_t> splits;
@@ -159,7 +189,8 @@ void ThreadedSampler::merge(const BatchVisit& visit, std::span<const Chunk> chun
       const std::size_t first = (job - before_totals) * kTopicsTogether;
       merge_totals(visit.totals, first, std::min<std::size_t>(first + kTopicsTogether, topics_));
     } else if (job >= lead && job < lead + stripes_) {
-      merge_stripe(visit.inner, job - lead, chunks.size(), workers_[thread]);
+      few_rows_ != nullptr ? merge_cells(job - lead)
+                           : merge_stripe(visit.inner, job - lead, chunks.size(), workers_[thread]);
     } else {
       merge_split_run(splits[job < lead ? job : job - stripes_], chunks, workers_[thread]);
     }

@@ -48,6 +48,7 @@ class ThreadedSampler {
     std::uint64_t step = 0;  ///< The last that it worked in, which the scales and the changes are of.
     HugeVector<Count> total_changes;
     HugeArray<Move> moves;
+    HugeVector<DenseRows::Cell> cell_changes;  ///< To few_rows_ in this step. Losses wrap round.
     TopicTally tally;
   };
   /// What a chunk of the current step leaves for the second half.
@@ -61,7 +62,9 @@ class ThreadedSampler {
   std::size_t sample_chunks(const BatchVisit& visit, std::span<const Chunk> chunks);
   void sample_chunk(const BatchVisit& visit, const Chunk& chunk, ChunkResult& result, int thread);
   void sort_moves(std::span<const Move> moves, ChunkResult& result);
+  void sum_moves(std::span<const Move> moves, Worker& worker) const;
 
+  void merge_cells(std::size_t stripe);
   void merge(const BatchVisit& visit, std::span<const Chunk> chunks);
   void merge_split_run(std::uint32_t split, std::span<const Chunk> chunks, Worker& worker);
   void merge_totals(TopicTotals& totals, std::size_t first, std::size_t last) const;
@@ -72,6 +75,8 @@ class ThreadedSampler {
   std::size_t stripes_;  ///< A power of two.
   std::vector<Worker> workers_;
   RowRewriter rewriter_;
+  /// The inner rows, if they are so few and dense that each thread sums its moves in a copy of their shape.
+  DenseRows* few_rows_ = nullptr;
   std::uint64_t step_ = 0;
   std::vector<ChunkResult> results_;
   HugeArray<Move> moves_;
