@@ -267,7 +267,7 @@ auto dense_sampler(std::size_t topics) -> void (*)(Pass&, Workspace&) {
     return &sample_with<DenseProposal<0>>;
   } else {
     if (topics <= kMostTopics) return &sample_with<DenseProposal<kMostTopics>>;
-    return dense_sampler<kMostTopics + (kWidth < 8 ? 24 : kWidth)>(topics);
+    return dense_sampler<kMostTopics + (kWidth < 8 ? 16 : kWidth)>(topics);
   }
 }
 
