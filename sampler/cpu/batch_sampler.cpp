@@ -29,6 +29,20 @@ void round_inner_priors(RowPriors& priors, std::uint32_t topics) {
   }
 }
 
+template <typename Field>
+void weigh_if_new(SparseRows<Field>* rows, const TopicTotals& totals, int threads, RowPriors& priors) {
+  if (rows == nullptr || (rows->weighed() && !priors.mass_weights.empty())) return;
+  std::vector<double> weights(totals.size());
+  for (std::size_t topic = 0; topic < totals.size(); ++topic)
+    weights[topic] = priors.outer[topic] / (static_cast<double>(totals[topic]) + priors.beta_sum);
+  const double largest = std::ranges::max(weights);
+  priors.mass_weights.clear();
+  for (const double weight : weights)
+    priors.mass_weights.push_back(
+        static_cast<std::uint8_t>(std::ceil(weight / largest * SparseRows<Field>::kMostWeight)));
+  rows->weigh(priors.mass_weights, threads);
+}
+
 }  // namespace
 
 BatchSampler::BatchSampler(const Work& work, CpuOptions options)
@@ -83,6 +97,8 @@ std::uint64_t BatchSampler::sample(std::size_t batch, InnerRows& inner, CountRow
     plan.next_chunk = 0;
     plan.unreached.reset();
   }
+  weigh_if_new(std::get_if<SparseRows<std::uint16_t>>(&inner), totals, options_.threads, priors_);
+  weigh_if_new(std::get_if<SparseRows<std::uint32_t>>(&inner), totals, options_.threads, priors_);
   const BatchVisit visit{.runs = plan.runs,
                          .tokens = tokens,
                          .inner = inner,

@@ -10,73 +10,75 @@
 
 #include <cstdint>
 #include <span>
-#include <type_traits>
-#include <variant>
+#include <utility>
 
-#include "cpu/column_sums-inl.hpp"
+#include "core/random.hpp"
 #include "cpu/rows/dense_rows.hpp"
 #include "cpu/rows/outer_row.hpp"
 #include "cpu/scratch.hpp"
+#include "cpu/turn_numbers.hpp"
+#include "cpu/turn_sums-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace lyre::cpu::HWY_NAMESPACE {
 
-/// One token while it is out of a dense inner row. A token that stays does the same few writes as one that
-/// moves, so nothing is mispredicted.
-class DenseToken {
+/// The tokens of a turn while they are out of their dense inner rows. A token that stays does the same few
+/// writes as one that moves, so nothing is mispredicted.
+class DenseTokens {
  public:
   using Rows = DenseRows;
   static constexpr bool kLeavesTokenIn = false;
 
-  /// What all tokens of a pass read.
-  struct Shared {
-    Shared(Rows& rows, const TopicScales& scales)
-        : cells(rows.cells(0)),
-          stride(rows.stride()),
-          topics(static_cast<std::uint32_t>(scales.topics())),
-          inner_priors(scales.priors().inner.data()) {}
-
-    Rows::Cell* cells;
-    std::size_t stride;
-    std::uint32_t topics;
-    const float* inner_priors;
-  };
-
-  void use(Scratch& scratch) { copy_ = reinterpret_cast<Rows::Cell*>(scratch.inner_row.data()); }
-
-  HWY_INLINE static void prefetch(const Shared& shared, const std::uint32_t* upcoming) {
-    prefetch_lines(shared.cells + (upcoming[kLookAhead / 2] * shared.stride),
-                   shared.stride * sizeof(Rows::Cell));
+  DenseTokens(Rows& rows, const TopicScales& scales, Scratch& scratch)
+      : scales_(scales),
+        topics_(static_cast<std::uint32_t>(scales.topics())),
+        stride_(rows.stride()),
+        all_cells_(rows.cells(0)) {
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      copies_[lane] = reinterpret_cast<Rows::Cell*>(scratch.inner_row[lane].data());
+      // For a lane that never has a token to be weighed with.
+      cells_[lane] = copies_[lane];
+      counts_[lane] = reinterpret_cast<Count*>(copies_[lane]);
+    }
   }
 
-  HWY_INLINE void begin(const Shared& shared, std::uint32_t inner_row, Topic own, bool read_only,
-                        OuterRow& outer) {
-    Rows::Cell* cells = shared.cells + (inner_row * shared.stride);
-    if (read_only) {
-      Rows::Cell* const copy = copy_;
-      const Rows::Cell* const from = keeps_copy_ ? copy : cells;
+  void follow(std::size_t lane, OuterRow& outer) {
+    outer_[lane] = &outer;
+    counts_[lane] = outer.counts();
+  }
+
+  /// kStride is that of the rows, if it is known.
+  template <bool kReadOnly, std::size_t kStride = 0>
+  HWY_INLINE void begin(std::size_t lane, const std::uint32_t* inner_rows, Topic own) {
+    const std::size_t stride = kStride != 0 ? kStride : stride_;
+    prefetch_lines(all_cells_ + (inner_rows[kLookAhead / 2] * stride), stride * sizeof(Rows::Cell));
+    Rows::Cell* cells = all_cells_ + (inner_rows[0] * stride);
+    if constexpr (kReadOnly) {
+      Rows::Cell* const copy = copies_[lane];
+      const Rows::Cell* const from = keeps_copy_[lane] ? copy : cells;
       const hn::CappedTag<Rows::Cell, HWY_HAVE_SCALABLE ? 8 : 2 * kBlock> tag;
-      for (std::size_t first = 0; first < shared.stride; first += hn::Lanes(tag)) {
+      for (std::size_t first = 0; first < stride; first += hn::Lanes(tag)) {
         hn::Store(hn::Load(tag, from + first), tag, copy + first);
       }
       cells = copy;
     }
-    cells_ = cells;
+    cells_[lane] = cells;
     --cells[own];
-    --outer.counts()[own];
+    --counts_[lane][own];
   }
 
   template <typename Visit>
-  void for_each_inner_count(std::size_t topics, Visit visit) const {
-    for (std::size_t topic = 0; topic < topics; ++topic) visit(static_cast<Topic>(topic), cells_[topic]);
+  void for_each_inner_count(std::size_t lane, Visit visit) const {
+    for (std::size_t topic = 0; topic < topics_; ++topic)
+      visit(static_cast<Topic>(topic), cells_[lane][topic]);
   }
 
-  HWY_INLINE void next_has_same_row(bool same) { keeps_copy_ = same; }
+  HWY_INLINE void next_has_same_row(std::size_t lane, bool same) { keeps_copy_[lane] = same; }
 
-  HWY_INLINE void put(const Shared& /*shared*/, Topic topic, OuterRow& outer) {
-    ++cells_[topic];
-    ++outer.counts()[topic];
-    outer.mark(topic);
+  HWY_INLINE void put(std::size_t lane, Topic topic) {
+    ++cells_[lane][topic];
+    ++counts_[lane][topic];
+    outer_[lane]->mark(topic);
   }
 
   static void make_moves(Rows& rows, std::span<const Move> moves) {
@@ -92,91 +94,120 @@ class DenseToken {
   }
 
  protected:
-  [[nodiscard]] const Rows::Cell* cells() const { return cells_; }
+  [[nodiscard]] const TopicScales& scales() const { return scales_; }
+  [[nodiscard]] std::uint32_t topics() const { return topics_; }
+  [[nodiscard]] std::size_t stride() const { return stride_; }
+  [[nodiscard]] const Rows::Cell* cells(std::size_t lane) const { return cells_[lane]; }
+  [[nodiscard]] const Count* counts(std::size_t lane) const { return counts_[lane]; }
+  [[nodiscard]] OuterLevels& levels(std::size_t lane) const { return outer_[lane]->levels(); }
 
  private:
-  Rows::Cell* cells_ = nullptr;
-  Rows::Cell* copy_ = nullptr;
-  bool keeps_copy_ = false;
+  const TopicScales& scales_;
+  std::uint32_t topics_;
+  std::size_t stride_;
+  Rows::Cell* all_cells_;
+  ByLane<Rows::Cell*> cells_{};
+  ByLane<Count*> counts_{};
+  ByLane<OuterRow*> outer_{};
+  ByLane<Rows::Cell*> copies_{};
+  ByLane<bool> keeps_copy_{};
 };
 
 /// Proposes from the whole formula for every topic, in one bucket.
 ///
-/// kMostTopics is 0 for any number. With a small one the loops are unrolled, and the priors and the bounds
-/// stay in registers. kOwnPriors is for RowPriors::own.
-template <std::uint32_t kMostTopics, bool kOwnPriors = false>
-class DenseProposal : public DenseToken {
+/// kMostTopics is 0 for any number. With a small one the loops are unrolled, and every lane is worked on
+/// whether or not it has a token.
+template <std::uint32_t kMostTopics>
+class DenseProposal : public DenseTokens {
  public:
-  struct Shared : DenseToken::Shared {
-    Shared(Rows& rows, const TopicScales& scales)
-        : DenseToken::Shared(rows, scales),
-          prior_rows(scales.priors().own_rows),
-          bounds(scales.bounds()),
-          prior_weights(scales.prior_weights()) {
-      if (kMostTopics != 0) stride = Rows::stride_for(kMostTopics);
-      if (kOwnPriors) inner_priors = scales.priors().own.data();
-    }
-
-    const std::uint32_t* prior_rows;
-    const float* bounds;
-    const float* prior_weights;
-  };
-
-  void use(Scratch& scratch) {
-    DenseToken::use(scratch);
-    sums_.use(scratch.running_sums.data());
+  DenseProposal(Rows& rows, const TopicScales& scales, Scratch& scratch)
+      : DenseTokens(rows, scales, scratch) {
+    for (std::size_t lane = 0; lane < kLanes; ++lane) sums_.use(lane, scratch.running_sums[lane].data());
   }
 
-  HWY_INLINE void begin(const Shared& shared, std::uint32_t inner_row, Topic own, bool read_only,
-                        OuterRow& outer) {
-    DenseToken::begin(shared, inner_row, own, read_only, outer);
-    if constexpr (kOwnPriors) priors_ = shared.inner_priors + (shared.prior_rows[inner_row] * shared.stride);
+  template <bool kReadOnly>
+  HWY_INLINE void begin(std::size_t lane, const std::uint32_t* inner_rows, Topic own) {
+    DenseTokens::begin<kReadOnly, Rows::stride_for(kMostTopics)>(lane, inner_rows, own);
+    if constexpr (kMostTopics == 0) priors_[lane] = scales().priors().of_inner_row(*inner_rows);
   }
 
-  HWY_INLINE void weigh(const Shared& shared, OuterRow& outer) {
-    const Rows::Cell* const cells = this->cells();
-    const Count* const counts = outer.counts();
-    const float* priors = shared.inner_priors;
-    if constexpr (kOwnPriors) priors = priors_;
-    const auto add_step = [&](std::size_t first, hn::Vec<Floats> sum) HWY_ATTR {
-      const auto load = [&](const float* values) HWY_ATTR { return hn::Load(Floats(), values + first); };
-      const auto narrow = hn::LoadU(hn::Rebind<Rows::Cell, Floats>(), cells + first);
-      const auto inner = hn::ConvertTo(Floats(), hn::PromoteTo(Ints(), narrow));
-      const auto outer_counts = hn::ConvertTo(Floats(), hn::Load(Ints(), counts + first));
-      return hn::MulAdd(hn::Add(inner, load(priors)),
-                        hn::MulAdd(outer_counts, load(shared.bounds), load(shared.prior_weights)), sum);
-    };
+  HWY_INLINE void propose(LaneSet lanes, const float* uniforms, TurnNumbers /*more*/) {
     if constexpr (kMostTopics != 0) {
-      sums_.template sum_few<kMostTopics / kWidth>(add_step);
+      weigh_few(std::make_index_sequence<kMostTopics / kWidth>());
+      sums_.pick(uniforms);
+      sums_.template find_in_few<kMostTopics / kWidth>(topics(), proposed_);
     } else {
-      sums_.sum((shared.topics + kWidth - 1) / kWidth, add_step);
+      for (const std::size_t lane : lanes) weigh(lane);
+      sums_.pick(uniforms);
+      for (const std::size_t lane : lanes) find(lane);
     }
   }
 
-  HWY_INLINE void scan() { sums_.scan(); }
-  HWY_INLINE void pick(float uniform) {
-    const float point = uniform * sums_.total();
-    if constexpr (kMostTopics != 0) {
-      picked_ = sums_.template find_in_few<kMostTopics / kWidth>(point);
-    } else {
-      picked_ = sums_.find(point);
-    }
+  void propose_again(std::size_t lane, Random& random) {
+    sums_.pick_again(lane, unit_float(random.next()));
+    find(lane);
   }
 
-  /// The topic picked, or topic K if rounding ran past the end.
-  HWY_INLINE Topic picked(const Shared& shared, const OuterRow& /*outer*/) const {
-    return static_cast<Topic>(HWY_MIN(picked_, shared.topics));
+  /// The topic proposed, or topic K if rounding ran past the end.
+  [[nodiscard]] HWY_INLINE Topic proposed(std::size_t lane) const {
+    return static_cast<Topic>(proposed_[lane]);
   }
 
  private:
   using Floats = FloatsUpTo<kBlock>;
   using Ints = hn::RebindToSigned<Floats>;
-  using Sums = ColumnSums<Floats>;
-  static constexpr std::uint32_t kWidth = Sums::kWidth;
+  static constexpr std::uint32_t kWidth = TurnSums<Floats>::kWidth;
 
-  Sums sums_;
-  std::uint32_t picked_ = 0;
-  [[no_unique_address]] std::conditional_t<kOwnPriors, const float*, std::monostate> priors_{};
+  /// What the formula has for some topics, beside their counts.
+  struct Factors {
+    hn::Vec<Floats> priors;
+    hn::Vec<Floats> bounds;
+    hn::Vec<Floats> prior_weights;
+  };
+
+  [[nodiscard]] std::uint32_t steps() const {
+    return ((kMostTopics != 0 ? kMostTopics : topics()) + kWidth - 1) / kWidth;
+  }
+
+  HWY_INLINE static hn::Vec<Floats> add_step(const Rows::Cell* cells, const Count* counts,
+                                             const Factors& factors, hn::Vec<Floats> sum) {
+    const auto inner =
+        hn::ConvertTo(Floats(), hn::PromoteTo(Ints(), hn::LoadU(hn::Rebind<Rows::Cell, Floats>(), cells)));
+    const auto outer = hn::ConvertTo(Floats(), hn::Load(Ints(), counts));
+    return hn::MulAdd(hn::Add(inner, factors.priors),
+                      hn::MulAdd(outer, factors.bounds, factors.prior_weights), sum);
+  }
+
+  HWY_INLINE void weigh(std::size_t lane) {
+    const auto at = [priors = priors_[lane], bounds = scales().bounds(),
+                     weights = scales().prior_weights()](std::size_t first) HWY_ATTR {
+      return Factors{hn::Load(Floats(), priors + first), hn::Load(Floats(), bounds + first),
+                     hn::Load(Floats(), weights + first)};
+    };
+    sums_.sum(lane, steps(),
+              [at, cells = cells(lane), counts = counts(lane)](std::size_t first, hn::Vec<Floats> sum)
+                  HWY_ATTR { return add_step(cells + first, counts + first, at(first), sum); });
+  }
+
+  template <std::size_t... kStep>
+  HWY_INLINE void weigh_few(std::index_sequence<kStep...> /*steps*/) {
+    const std::array factors{Factors{hn::Load(Floats(), &scales().priors().inner[kStep * kWidth]),
+                                     hn::Load(Floats(), scales().bounds() + (kStep * kWidth)),
+                                     hn::Load(Floats(), scales().prior_weights() + (kStep * kWidth))}...};
+#pragma GCC unroll 1
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      sums_.template sum_few<sizeof...(kStep)>(lane, [&, cells = cells(lane), counts = counts(lane)](
+                                                         std::size_t first, hn::Vec<Floats> sum) HWY_ATTR {
+        return add_step(cells + first, counts + first, factors[first / kWidth], sum);
+      });
+    }
+  }
+
+  HWY_INLINE void find(std::size_t lane) { proposed_[lane] = std::min(sums_.find(lane, steps()), topics()); }
+
+  TurnSums<Floats> sums_;
+  ByLane<const float*> priors_{};
+  ByLane<std::uint32_t> proposed_{};
 };
 
 }  // namespace lyre::cpu::HWY_NAMESPACE

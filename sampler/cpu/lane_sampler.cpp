@@ -28,25 +28,27 @@ class LaneSampler {
 
  public:
   LaneSampler(Pass& pass, Rows& rows, Workspace& workspace)
-      : pass_(pass), rows_(rows), workspace_(workspace), scales_(workspace.scales) {}
+      : proposal_(rows, workspace.scales, workspace.scratch),
+        pass_(pass),
+        workspace_(workspace),
+        scales_(workspace.scales) {}
 
   void run() {
     Lanes& lanes = workspace_.lanes;
     lanes.start(pass_.outer, pass_.ranges, scales_);
     std::uint64_t longest = 0;
-    for (std::size_t index = 0; index < kLanes; ++index) {
-      workspace_.scratch[index].resize(scales_.topics());
-      tokens_[index].proposal.use(workspace_.scratch[index]);
-      tokens_[index].lane = &lanes[index];
-      if (lanes[index].open != nullptr) active_[active_count_++] = &tokens_[index];
-      longest = std::max(longest, pass_.ranges[index].size());
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      follow(lane);
+      longest = std::max(longest, pass_.ranges[lane].size());
     }
+    find_ready();
     constexpr std::uint64_t kLeastChecks = 32;
     constexpr std::uint64_t kMostTurnsUnchecked = 512;
     const std::uint64_t turns = std::clamp<std::uint64_t>(longest / kLeastChecks, 1, kMostTurnsUnchecked);
     do {
       pass_.moves != nullptr ? take_turns<true>(turns) : take_turns<false>(turns);
-    } while (active_count_ > 0 && (pass_.time_is_up == nullptr || !(*pass_.time_is_up)()));
+    } while (!ready_.empty() && (pass_.time_is_up == nullptr || !(*pass_.time_is_up)()));
+    for (std::size_t lane = 0; lane < kLanes; ++lane) lanes[lane].token = places_[lane];
     lanes.stop(pass_.ranges);
   }
 
@@ -54,123 +56,115 @@ class LaneSampler {
   static constexpr std::size_t kStreamAhead = 32;
   static constexpr std::size_t kTurnsDrawnAtOnce = 8;
   static constexpr std::size_t kNumbers = kTurnsDrawnAtOnce * kLanes;
-  using Shared = typename Proposal::Shared;
-
-  struct Token {
-    Proposal proposal;
-    Lane* lane = nullptr;
-    OuterRow* outer = nullptr;
-    std::uint32_t inner_row = 0;
-    Topic own = 0;
-    Topic chosen = 0;
-  };
-  using Turn = std::span<Token* const>;
-
-  /// A list that is added to without a branch, for conditions that are hard to predict.
-  struct TokenList {
-    HWY_INLINE void add_if(bool condition, Token* token) {
-      tokens[size] = token;
-      size += condition ? 1 : 0;
-    }
-    [[nodiscard]] Turn all() const { return {tokens.data(), size}; }
-
-    std::array<Token*, kLanes>& tokens;
-    std::size_t size = 0;
-  };
 
   template <bool kReadOnly>
   HWY_NOINLINE void take_turns(std::uint64_t turns) {
     const std::uint32_t* const inner_rows = pass_.tokens.inner_rows.data();
     Topic* const topics = pass_.tokens.topics.data();
-    const Shared shared(rows_, scales_);
     const TopicScales::Totals totals = scales_.totals();
     Move* moves = pass_.moves;
-    std::array<Token*, kLanes> taken;
-    std::array<Token*, kLanes> moving;
 
-    for (const std::uint64_t last = turn_ + turns; active_count_ > 0 && turn_ < last;) {
+    for (const std::uint64_t last = turn_ + turns; !ready_.empty() && turn_ < last;) {
       const std::size_t first_number = turn_ % kTurnsDrawnAtOnce * kLanes;
       if (first_number == 0) draw_numbers();
-      const Turn turn = begin_turn<kReadOnly>(shared, taken);
-      for (Token* const token : turn) token->proposal.weigh(shared, *token->outer);
-      for (Token* const token : turn) token->proposal.scan();
-      TokenList unplaced{moving};
-      for (std::size_t number = first_number; Token* const token : turn) {
-        token->proposal.pick(uniforms_[number++]);
-        if constexpr (Proposal::kLeavesTokenIn) unplaced.add_if(token->proposal.is_unplaced(), token);
-      }
-      if constexpr (Proposal::kLeavesTokenIn) {
-        for (std::size_t number = first_number; Token* const token : unplaced.all())
-          token->proposal.place(shared, *token->outer, numbers_.for_more(number++));
-      }
+      // The hardware loses track of so many slow streams.
+      const std::uint64_t ahead = places_[turn_++ % kLanes] + kStreamAhead;
+      __builtin_prefetch(inner_rows + ahead);
+      __builtin_prefetch(topics + ahead);
 
-      TokenList movers{moving};
-      for (std::size_t number = first_number; Token* const token : turn) {
-        const Topic own = token->own;
-        if (HWY_UNLIKELY(totals.take(own))) suspects_.push_back(own);
-        Topic topic = token->proposal.picked(shared, *token->outer);
-        if (HWY_UNLIKELY(!totals.accepts(topic, tolerances_[number])))
-          topic = decide_after_rejection(*token, topic,
-                                         Random(numbers_.for_more(kNumbers + number), Purpose::kSampling));
+      const LaneSet lanes = !kReadOnly && HWY_UNLIKELY(rows_may_repeat()) ? first_of_each_row() : ready_;
+      for (const std::size_t lane : lanes) {
+        const std::uint64_t place = places_[lane];
+        if constexpr (!kReadOnly) next_rows_[lane] = inner_rows[place + 1];
+        const Topic own = topics[place];
+        // Now, or the processor would read these totals ahead of the last lanes' writes, and have to go back.
+        if (HWY_UNLIKELY(totals.take(own))) suspect(own);
+        proposal_.template begin<kReadOnly>(lane, inner_rows + place, own);
+      }
+      proposal_.propose(lanes, &uniforms_[first_number], {.key = numbers_.for_more(first_number)});
+
+      const float* const tolerances = &tolerances_[first_number];
+      LaneSet movers;
+      for (const std::size_t lane : lanes) {
+        const std::uint64_t place = places_[lane];
+        const Topic own = topics[place];
+        Topic topic = proposal_.proposed(lane);
+        if (HWY_UNLIKELY(!totals.accepts(topic, tolerances[lane], kLanes - 1)))
+          topic = decide_closely(lanes, lane, first_number + lane);
         totals.put(topic);
-        ++number;
 
-        const std::uint64_t place = token->lane->token++;
         topics[place] = topic;
         if constexpr (kReadOnly) {
-          *moves = {.inner_row = token->inner_row, .from = own, .to = topic};
+          *moves = {.inner_row = inner_rows[place], .from = own, .to = topic};
           moves += topic != own ? 1 : 0;
-          token->proposal.next_has_same_row(inner_rows[place + 1] == token->inner_row);
+          proposal_.next_has_same_row(lane, inner_rows[place + 1] == inner_rows[place]);
         }
         if constexpr (Proposal::kLeavesTokenIn) {
-          token->chosen = topic;
-          movers.add_if(topic != own, token);
+          movers.add_if(topic != own, lane);
         } else {
-          token->proposal.put(shared, topic, *token->outer);
+          proposal_.put(lane, topic);
         }
-        if (HWY_UNLIKELY(place + 1 == token->lane->run_end)) at_ends_[at_end_count_++] = token;
+        places_[lane] = place + 1;
+        if (HWY_UNLIKELY(place + 1 == run_ends_[lane])) at_ends_.add_if(true, lane);
       }
       if constexpr (Proposal::kLeavesTokenIn) {
-        for (Token* const token : movers.all())
-          token->proposal.move(token->chosen, rows_, kReadOnly, *token->outer, scales_);
+        for (const std::size_t lane : movers)
+          proposal_.template move<kReadOnly>(lane, topics[places_[lane] - 1]);
       }
-      if (HWY_UNLIKELY(at_end_count_ > 0 || !suspects_.empty())) end_turn();
+      if (HWY_UNLIKELY(!at_ends_.empty() || !suspects_.empty())) end_turn();
     }
     pass_.moves = moves;
   }
 
-  /// A lane waits a turn for a row that an earlier one has.
-  template <bool kReadOnly>
-  HWY_INLINE Turn begin_turn(const Shared& shared, std::array<Token*, kLanes>& taken) {
-    const std::uint32_t* const inner_rows = pass_.tokens.inner_rows.data();
-    const Topic* const topics = pass_.tokens.topics.data();
-    const std::uint64_t turn = ++turn_;
-    const bool exact = pass_.exact;
-    // The hardware loses track of so many slow streams.
-    const std::uint64_t ahead = tokens_[turn % kLanes].lane->token + kStreamAhead;
-    __builtin_prefetch(inner_rows + ahead);
-    __builtin_prefetch(topics + ahead);
-
-    std::size_t count = 0;
-    for (Token* const token : Turn(active_.data(), active_count_)) {
-      const std::uint64_t place = token->lane->token;
-      OpenRow& open = *token->lane->open;
-      const std::uint32_t inner_row = inner_rows[place];
-      if (exact && HWY_UNLIKELY(std::exchange(open.turn, turn) == turn)) continue;
-      if constexpr (!kReadOnly) {
-        // Rows that share a stamp, and stamps that wrap round, only make a lane wait when it need not.
-        const auto stamp = static_cast<std::uint16_t>(turn);
-        if (HWY_UNLIKELY(std::exchange(stamps_[inner_row % stamps_.size()], stamp) == stamp)) continue;
-      }
-      Proposal::prefetch(shared, inner_rows + place);
-      taken[count++] = token;
-      token->outer = &open.row;
-      token->inner_row = inner_row;
-      token->own = topics[place];
-      token->proposal.begin(shared, inner_row, topics[place], kReadOnly, open.row);
-    }
-    return {taken.data(), count};
+  [[nodiscard]] HWY_INLINE bool rows_may_repeat() const {
+    const hn::RebindToUnsigned<FloatsUpTo<kLanes>> tag;
+    if constexpr (hn::MaxLanes(tag) < kLanes) return true;
+    static constexpr std::array<std::int32_t, 12> kRound{0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3};
+    const auto rows = hn::LoadU(tag, next_rows_.data());
+    const auto same_as = [&](std::size_t ahead) HWY_ATTR {
+      return hn::Eq(rows, hn::TableLookupLanes(rows, hn::SetTableIndices(tag, &kRound[ahead])));
+    };
+    return !hn::AllFalse(tag, hn::Or(hn::Or(same_as(1), same_as(2)), hn::Or(same_as(3), same_as(4))));
   }
+
+  /// Of lanes that want the same inner row, one goes. They take turns, or quick lanes would pile up behind a
+  /// slow one.
+  [[nodiscard]] HWY_NOINLINE LaneSet first_of_each_row() const {
+    LaneSet lanes = ready_;
+    for (const std::size_t lane : ready_) {
+      LaneSet rivals;
+      for (std::size_t other = 0; other < kLanes; ++other)
+        rivals.add_if(next_rows_[other] == next_rows_[lane], other);
+      const std::uint32_t ahead = turn_ % 2 == 0 ? (1U << lane) - 1 : ~1U << lane;
+      lanes.bits ^= static_cast<std::uint32_t>((rivals.bits & ready_.bits & ahead) != 0) << lane;
+    }
+    return lanes;
+  }
+
+  /// Takes up a lane's new run, if it has one.
+  void follow(std::size_t lane) {
+    const Lane& walk = workspace_.lanes[lane];
+    places_[lane] = walk.token;
+    run_ends_[lane] = walk.run_end;
+    if (walk.open == nullptr) {
+      next_rows_[lane] = ~static_cast<std::uint32_t>(lane);
+      return;
+    }
+    next_rows_[lane] = pass_.tokens.inner_rows[walk.token];
+    proposal_.follow(lane, walk.open->row);
+  }
+
+  /// In an exact chain, a lane waits for as long as an earlier one has its outer row.
+  void find_ready() {
+    ready_ = {};
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      OpenRow* const open = workspace_.lanes[lane].open;
+      if (open != nullptr)
+        ready_.add_if(std::exchange(open->turn, turn_ + 1) != turn_ + 1 || !pass_.exact, lane);
+    }
+  }
+
+  HWY_NOINLINE void suspect(Topic topic) { suspects_.push_back(topic); }
 
   /// The rarer things that a turn leaves to do.
   HWY_NOINLINE void end_turn() {
@@ -181,11 +175,13 @@ class LaneSampler {
       workspace_.lanes.rescale(topic, old_token_mass, scales_);
     }
     suspects_.clear();
-    for (Token* const token : Turn(at_ends_.data(), std::exchange(at_end_count_, 0))) {
-      if (!workspace_.lanes.next_run(*token->lane, scales_))
-        active_count_ =
-            std::remove(active_.begin(), active_.begin() + active_count_, token) - active_.begin();
+    if (at_ends_.empty()) return;
+    for (const std::size_t lane : std::exchange(at_ends_, {})) {
+      workspace_.lanes[lane].token = places_[lane];
+      workspace_.lanes.next_run(workspace_.lanes[lane], scales_);
+      follow(lane);
     }
+    find_ready();
   }
 
   /// For several turns at once, in a loop that the compiler vectorises.
@@ -198,36 +194,47 @@ class LaneSampler {
     }
   }
 
-  HWY_NOINLINE Topic decide_after_rejection(Token& token, Topic rejected, Random random) {
-    if (rejected < scales_.topics()) suspects_.push_back(rejected);
+  /// Against the true totals, in which the tokens of later lanes still count.
+  HWY_NOINLINE Topic decide_closely(LaneSet lanes, std::size_t lane, std::size_t number) {
+    const TopicScales::Totals totals = scales_.totals();
+    const LaneSet later{lanes.bits & (~1U << lane)};
+    for (const std::size_t other : later) totals.put(own_topic(other));
+    Topic topic = proposal_.proposed(lane);
+    if (!totals.accepts(topic, tolerances_[number]))
+      topic = decide_after_rejection(lane, topic, numbers_.for_more(kNumbers + number));
+    for (const std::size_t other : later) static_cast<void>(totals.take(own_topic(other)));
+    return topic;
+  }
+
+  [[nodiscard]] Topic own_topic(std::size_t lane) const { return pass_.tokens.topics[places_[lane]]; }
+
+  Topic decide_after_rejection(std::size_t lane, Topic rejected, std::uint64_t seed) {
+    if (rejected < scales_.topics()) suspect(rejected);
+    Random random(seed, Purpose::kSampling);
     // Only nearly empty topics have loose bounds. Any exact draw may follow a rejection, so where those
     // take most of the proposals, the plain formula ends the search.
     constexpr int kMostProposals = 8;
-    const Shared shared(rows_, scales_);
     for (int proposals = 1; proposals < kMostProposals; ++proposals) {
-      token.proposal.pick(unit_float(random.next()));
-      if constexpr (Proposal::kLeavesTokenIn) {
-        if (token.proposal.is_unplaced()) token.proposal.place(shared, *token.outer, random.next());
-      }
-      const Topic topic = token.proposal.picked(shared, *token.outer);
+      proposal_.propose_again(lane, random);
+      const Topic topic = proposal_.proposed(lane);
       if (scales_.totals().accepts(topic, TopicScales::tolerance(unit_float(random.next())))) return topic;
     }
-    if constexpr (Proposal::kLeavesTokenIn) token.proposal.forget_pick();
-    return draw_plainly(token, random.uniform());
+    if constexpr (Proposal::kLeavesTokenIn) proposal_.forget_pick(lane);
+    return draw_plainly(lane, random.uniform());
   }
 
-  Topic draw_plainly(const Token& token, double uniform) {
+  Topic draw_plainly(std::size_t lane, double uniform) {
+    const Topic own = own_topic(lane);
     const RowPriors& priors = scales_.priors();
     std::vector<double>& weights = workspace_.exact_weights;
-    const float* const inner_priors = priors.of_inner_row(token.inner_row);
+    const float* const inner_priors = priors.of_inner_row(pass_.tokens.inner_rows[places_[lane]]);
     weights.assign(inner_priors, inner_priors + scales_.topics());
     const Count own_count = Proposal::kLeavesTokenIn ? 1 : 0;
-    token.proposal.for_each_inner_count(weights.size(), [&](Topic topic, Count count) {
-      weights[topic] += count - (topic == token.own ? own_count : 0);
-    });
+    proposal_.for_each_inner_count(
+        lane, [&](Topic topic, Count count) { weights[topic] += count - (topic == own ? own_count : 0); });
     for (std::size_t index = 0; index < weights.size(); ++index) {
       const auto topic = static_cast<Topic>(index);
-      const Count outer = token.outer->count(topic) - (topic == token.own ? own_count : 0);
+      const Count outer = workspace_.lanes[lane].open->row.count(topic) - (topic == own ? own_count : 0);
       const std::int64_t total = scales_.total(topic);
       weights[topic] *=
           (outer + static_cast<double>(priors.outer[topic])) / (static_cast<double>(total) + priors.beta_sum);
@@ -237,25 +244,25 @@ class LaneSampler {
     return static_cast<Topic>(drawn - weights.begin());
   }
 
-  std::array<Token, kLanes> tokens_{};
+  Proposal proposal_;
+  ByLane<std::uint64_t> places_{};  ///< Of the next tokens.
+  ByLane<std::uint64_t> run_ends_{};
+  ByLane<std::uint32_t> next_rows_{};  ///< Inner ones, unless they are only read.
+  LaneSet ready_;
+  LaneSet at_ends_;  ///< Of their runs, after this turn.
   TurnNumbers numbers_;
   std::array<float, kNumbers> uniforms_;
   std::array<float, kNumbers> tolerances_;
-  std::array<Token*, kLanes> active_{};
-  std::size_t active_count_ = 0;
-  std::array<Token*, kLanes> at_ends_{};  ///< Of their runs, after this turn.
-  std::size_t at_end_count_ = 0;
   std::vector<Topic> suspects_;  ///< Topics whose bounds may be too tight or too loose.
   std::uint64_t turn_ = 0;
-  std::array<std::uint16_t, 1024> stamps_{};  ///< The last turn that took an inner row.
   Pass& pass_;
-  Rows& rows_;
   Workspace& workspace_;
   TopicScales& scales_;
 };
 
 template <typename Proposal>
 void sample_with(Pass& pass, Workspace& workspace) {
+  workspace.scratch.resize(workspace.scales.topics());
   LaneSampler<Proposal>(pass, std::get<typename Proposal::Rows>(pass.inner), workspace).run();
 }
 
@@ -276,7 +283,7 @@ inline auto choose_sampler(const InnerRows& inner, const TopicScales& scales) {
     return &sample_with<SparseProposal<std::uint16_t>>;
   if (std::holds_alternative<SparseRows<std::uint32_t>>(inner))
     return &sample_with<SparseProposal<std::uint32_t>>;
-  if (scales.priors().own_rows != nullptr) return &sample_with<DenseProposal<0, true>>;
+  if (scales.priors().own_rows != nullptr) return &sample_with<DenseProposal<0>>;
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
   if (RoundedProposal::suits(std::get<DenseRows>(inner), scales)) return &sample_with<RoundedProposal>;
 #endif
@@ -296,7 +303,7 @@ void sample_pass_for_target(Pass& pass, Workspace& workspace) {
 void make_moves_for_target(InnerRows& inner, std::span<const Move> moves) {
   move_if_suited<SparseProposal<std::uint16_t>>(inner, moves);
   move_if_suited<SparseProposal<std::uint32_t>>(inner, moves);
-  move_if_suited<DenseToken>(inner, moves);
+  move_if_suited<DenseTokens>(inner, moves);
 }
 std::int64_t compiled_target() { return HWY_TARGET; }
 // NOLINTEND(misc-use-internal-linkage)

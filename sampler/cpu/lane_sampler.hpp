@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -20,7 +19,7 @@ namespace lyre::cpu {
 struct alignas(16384) Workspace {
   TopicScales scales;
   Lanes lanes;
-  std::array<Scratch, kLanes> scratch;
+  Scratch scratch;
   std::vector<double> exact_weights;
 };
 

@@ -35,14 +35,13 @@ void Lanes::start(const OuterSource& source, const LaneRanges& ranges, const Top
   }
 }
 
-bool Lanes::next_run(Lane& lane, const TopicScales& scales) {
+void Lanes::next_run(Lane& lane, const TopicScales& scales) {
   release(*std::exchange(lane.open, nullptr), lane.run);
-  if (lane.token == lane.end) return false;
+  if (lane.token == lane.end) return;
   ++lane.run;
   lane.run_end = std::min(source_.runs->offsets[lane.run + 1], lane.end);
   lane.open = lane.last_open != nullptr && lane.run == lane.last_run ? std::exchange(lane.last_open, nullptr)
                                                                      : open(lane.run, scales);
-  return true;
 }
 
 void Lanes::stop(LaneRanges& ranges) {

@@ -48,8 +48,8 @@ class Lanes {
   void start(const OuterSource& source, const LaneRanges& ranges, const TopicScales& scales);
   [[nodiscard]] Lane& operator[](std::size_t index) { return lanes_[index]; }
 
-  /// For a lane at the end of its run. False at the end of its range.
-  bool next_run(Lane& lane, const TopicScales& scales);
+  /// For a lane at the end of its run.
+  void next_run(Lane& lane, const TopicScales& scales);
 
   /// Closes any rows that are open, and leaves in `ranges` what is still to be sampled.
   void stop(LaneRanges& ranges);

@@ -21,7 +21,7 @@ namespace lyre::cpu::HWY_NAMESPACE {
 /// A DenseProposal for many topics. Both factors of the formula are rounded up to 15-bit integers, which one
 /// instruction multiplies and adds in pairs. The point is then placed among the true weights of the pair
 /// that it fell on, and what rounding added is a failed proposal: about K in 30,000.
-class RoundedProposal : public DenseToken {
+class RoundedProposal : public DenseTokens {
  public:
   static bool suits(const Rows& rows, const TopicScales& scales) {
     const RowPriors& priors = scales.priors();
@@ -31,91 +31,84 @@ class RoundedProposal : public DenseToken {
            rows.longest() + priors.inner_sum <= kMostLevel;
   }
 
-  struct Shared : DenseToken::Shared {
-    Shared(Rows& rows, const TopicScales& all_scales)
-        : DenseToken::Shared(rows, all_scales),
-          scales(all_scales),
-          lengths(rows.lengths()),
-          rounded_priors(all_scales.priors().rounded.data()),
-          prior_sum(all_scales.priors().inner_sum) {}
-
-    const TopicScales& scales;
-    const Rows::Cell* lengths;
-    const std::int16_t* rounded_priors;
-    std::uint32_t prior_sum;
-  };
-
-  void use(Scratch& scratch) {
-    DenseToken::use(scratch);
-    sums_.use(reinterpret_cast<std::int32_t*>(scratch.running_sums.data()));
+  RoundedProposal(Rows& rows, const TopicScales& scales, Scratch& scratch)
+      : DenseTokens(rows, scales, scratch),
+        lengths_(rows.lengths()),
+        prior_sum_(scales.priors().inner_sum),
+        steps_((topics() + (2 * Sums::kWidth) - 1) / (2 * Sums::kWidth)) {
+    for (std::size_t lane = 0; lane < kLanes; ++lane)
+      sums_.use(lane, reinterpret_cast<std::int32_t*>(scratch.running_sums[lane].data()));
   }
 
-  HWY_INLINE void begin(const Shared& shared, std::uint32_t inner_row, Topic own, bool read_only,
-                        OuterRow& outer) {
-    DenseToken::begin(shared, inner_row, own, read_only, outer);
-    outer.levels().update(outer.counts(), own, shared.scales);
+  template <bool kReadOnly>
+  HWY_INLINE void begin(std::size_t lane, const std::uint32_t* inner_rows, Topic own) {
+    DenseTokens::begin<kReadOnly>(lane, inner_rows, own);
+    levels(lane).update(counts(lane), own, scales());
     // The most that keeps the row's factors within 15 bits together, so that no sum overflows.
-    shift_ = std::countl_zero(shared.lengths[inner_row] + shared.prior_sum) - std::countl_zero(kMostLevel);
+    shifts_[lane] = std::countl_zero(lengths_[*inner_rows] + prior_sum_) - std::countl_zero(kMostLevel);
   }
 
-  HWY_INLINE void weigh(const Shared& shared, OuterRow& outer) {
-    if (HWY_UNLIKELY(outer.levels().stale())) set_levels(outer, shared.scales);
-    scale_ = outer.levels().scale() * static_cast<float>(1 << shift_);
-    const auto* const cells = reinterpret_cast<const std::int16_t*>(this->cells());
-    const std::int16_t* const priors = shared.rounded_priors + (shift_ * shared.stride);
-    const std::int16_t* const levels = outer.levels().data();
-    const hn::Repartition<std::int16_t, Floats> pairs;
-    const int shift = shift_;
-    const std::uint32_t steps = (shared.topics + (2 * Sums::kWidth) - 1) / (2 * Sums::kWidth);
-    sums_.sum(steps, [&](std::size_t first, hn::Vec<Ints> sum) HWY_ATTR {
-      const auto load = [&](const std::int16_t* row) HWY_ATTR { return hn::Load(pairs, row + (2 * first)); };
-      const auto inner = hn::Add(hn::ShiftLeftSame(load(cells), shift), load(priors));
-      auto unused = hn::Zero(Ints());
-      return hn::ReorderWidenMulAccumulate(Ints(), inner, load(levels), sum, unused);
-    });
+  HWY_INLINE void propose(LaneSet lanes, const float* uniforms, TurnNumbers /*more*/) {
+    const std::int16_t* const rounded_priors = scales().priors().rounded.data();
+    for (const std::size_t lane : lanes) {
+      if (HWY_UNLIKELY(levels(lane).stale())) set_levels(lane);
+      const int shift = shifts_[lane];
+      factors_[lane] = levels(lane).scale() * static_cast<float>(1 << shift);
+      const auto* const cells = reinterpret_cast<const std::int16_t*>(this->cells(lane));
+      const std::int16_t* const priors = rounded_priors + (shift * stride());
+      const std::int16_t* const outer = levels(lane).data();
+      const hn::Repartition<std::int16_t, Floats> pairs;
+      sums_.sum(lane, steps_, [&](std::size_t first, hn::Vec<Ints> sum) HWY_ATTR {
+        const auto load = [&](const std::int16_t* row)
+                              HWY_ATTR { return hn::Load(pairs, row + (2 * first)); };
+        const auto inner = hn::Add(hn::ShiftLeftSame(load(cells), shift), load(priors));
+        auto unused = hn::Zero(Ints());
+        return hn::ReorderWidenMulAccumulate(Ints(), inner, load(outer), sum, unused);
+      });
+    }
+    sums_.pick(uniforms);
+    for (const std::size_t lane : lanes) pairs_[lane] = sums_.find(lane, steps_);
   }
 
-  HWY_INLINE void scan() { sums_.scan(); }
-  HWY_INLINE void pick(float uniform) {
-    const float point = uniform * sums_.total();
-    pair_ = sums_.find(point);
-    if (HWY_LIKELY(pair_ != Sums::kNone)) rest_ = point - sums_.before(pair_);
+  void propose_again(std::size_t lane, Random& random) {
+    sums_.pick_again(lane, unit_float(random.next()));
+    pairs_[lane] = sums_.find(lane, steps_);
   }
 
-  /// The topic picked, or topic K for a proposal that failed.
-  HWY_INLINE Topic picked(const Shared& shared, OuterRow& outer) const {
-    if (HWY_UNLIKELY(pair_ == Sums::kNone)) return static_cast<Topic>(shared.topics);
+  /// The topic proposed, or topic K for a proposal that failed.
+  [[nodiscard]] HWY_INLINE Topic proposed(std::size_t lane) const {
     const auto weight = [&](std::size_t topic) {
-      return (static_cast<float>(cells()[topic]) + shared.inner_priors[topic]) *
-             OuterLevels::weight(outer.counts(), topic, shared.scales);
+      return (static_cast<float>(cells(lane)[topic]) + scales().priors().inner[topic]) *
+             OuterLevels::weight(counts(lane), topic, scales());
     };
-    const std::uint32_t topic = 2 * pair_;
+    const std::uint32_t topic = 2 * pairs_[lane];
+    const float rest = sums_.rest_within(lane, pairs_[lane]);
     const float first = weight(topic);
     const float both = first + weight(topic + 1);
-    if (HWY_UNLIKELY(rest_ >= both * scale_ || both == 0)) return static_cast<Topic>(shared.topics);
-    return static_cast<Topic>(topic + static_cast<std::uint32_t>(rest_ >= first * scale_));
+    if (HWY_UNLIKELY(rest >= both * factors_[lane] || both == 0)) return static_cast<Topic>(topics());
+    return static_cast<Topic>(topic + static_cast<std::uint32_t>(rest >= first * factors_[lane]));
   }
 
-  HWY_INLINE void put(const Shared& shared, Topic topic, OuterRow& outer) {
-    DenseToken::put(shared, topic, outer);
-    outer.levels().update(outer.counts(), topic, shared.scales);
+  HWY_INLINE void put(std::size_t lane, Topic topic) {
+    DenseTokens::put(lane, topic);
+    levels(lane).update(counts(lane), topic, scales());
   }
 
  private:
   using Floats = FloatsUpTo<kBlock>;
   using Ints = hn::RebindToSigned<Floats>;
-  using Sums = ColumnSums<Floats, std::int32_t>;
+  using Sums = TurnSums<Floats, std::int32_t>;
   static constexpr std::uint32_t kMostLevel = (1U << RowPriors::kLevelBits) - 1;
 
-  HWY_NOINLINE static void set_levels(OuterRow& outer, const TopicScales& scales) {
-    outer.levels().set(outer.counts(), scales);
-  }
+  HWY_NOINLINE void set_levels(std::size_t lane) { levels(lane).set(counts(lane), scales()); }
 
   Sums sums_;
-  int shift_ = 0;
-  float scale_ = 0;  ///< From the formula to the sums.
-  std::uint32_t pair_ = 0;
-  float rest_ = 0;  ///< Of the point, within the pair.
+  const Rows::Cell* lengths_;
+  std::uint32_t prior_sum_;
+  std::uint32_t steps_;
+  ByLane<int> shifts_{};
+  ByLane<float> factors_{};  ///< From the formula to the sums.
+  ByLane<std::uint32_t> pairs_{};
 };
 
 }  // namespace lyre::cpu::HWY_NAMESPACE

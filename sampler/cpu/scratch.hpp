@@ -4,27 +4,36 @@
 #include <cstdint>
 
 #include "cpu/huge_vector.hpp"
+#include "cpu/lane_set.hpp"
 #include "cpu/rows/sparse_rows.hpp"
 #include "cpu/tokens.hpp"
 
 namespace lyre::cpu {
 
-/// Room for one lane's proposals, enough for a row with every topic.
+/// Room for one thread's proposals, enough for rows with every topic.
 struct Scratch {
   void resize(std::size_t topics) {
     const std::size_t entries = topics + kPadding;
-    running_sums.resize(entries);
-    prior_running_sums.resize(entries);
-    shared_entries.resize(entries);
-    shared_masks.resize((entries / kBlock) + 4);
-    inner_row.resize(entries * sizeof(SparseRows<std::uint32_t>::Entry));
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      running_sums[lane].resize(entries);
+      shared_entries[lane].resize(entries);
+      shared_slots[lane].resize(entries);
+      own_bits[lane].resize(entries);
+      inner_row[lane].resize(entries * sizeof(SparseRows<std::uint32_t>::Entry));
+    }
+    small_running_sums.resize(entries);
+    pieces.resize(kLanes * entries);
+    shared_bits.resize(entries);
   }
 
-  HugeArray<float> running_sums;
-  HugeArray<float> prior_running_sums;
-  HugeArray<SparseRows<std::uint16_t>::Entry> shared_entries;
-  HugeArray<std::uint16_t> shared_masks;  ///< For each block of the row, which entries are shared.
-  HugeArray<std::byte> inner_row;         ///< The lane's own copy of a row that it may not change.
+  ByLane<HugeVector<float>> running_sums;
+  ByLane<HugeArray<SparseRows<std::uint16_t>::Entry>> shared_entries;
+  ByLane<HugeArray<std::uint16_t>> shared_slots;  ///< Where those are in their row.
+  ByLane<HugeVector<std::uint8_t>> own_bits;      ///< For each vector of them, which has the token's topic.
+  ByLane<HugeVector<std::byte>> inner_row;        ///< A lane's own copy of a row that it may not change.
+  HugeArray<float> small_running_sums;
+  HugeArray<std::uint32_t> pieces;
+  HugeArray<std::uint32_t> shared_bits;  ///< For each piece.
 };
 
 }  // namespace lyre::cpu

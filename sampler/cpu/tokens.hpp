@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "core/types.hpp"
 #include "cpu/huge_vector.hpp"
@@ -60,8 +61,12 @@ struct RowPriors {
   std::size_t own_stride = 0;
   HugeVector<float> own{};
 
+  /// For sparse inner rows, the weights in their masses: by topic, roughly in proportion to
+  /// outer / (n_k + V beta). The nearer they are, the tighter is the bound on that bucket.
+  std::vector<std::uint8_t> mass_weights{};
+
   static constexpr int kLevelBits = 15;
-  static constexpr std::uint32_t kFewestRounded = 96;  ///< Topics.
+  static constexpr std::uint32_t kFewestRounded = 129;  ///< Topics.
   /// For RoundedProposal, or empty: ceil(inner * 2^s) for each s up to kLevelBits, as long as a dense row
   /// each.
   HugeVector<std::int16_t> rounded{};

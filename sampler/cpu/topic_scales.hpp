@@ -45,13 +45,13 @@ class TopicScales {
       double sum = 0;
       for (std::size_t topic = first; topic < std::min(first + kGroup, topics); ++topic) {
         set(static_cast<Topic>(topic), totals[topic]);
-        largest = std::max(largest, prior_weights_[topic]);
+        largest = std::max(largest, over_mass_weight(topic));
         sum += smoothing(static_cast<Topic>(topic));
       }
       sums_.by_group[first / kGroup] = sum;
       sums_.smoothing += sum;
     }
-    sums_.largest_prior_weight = largest;
+    sums_.largest_ratio = largest;
     sums_at_reset_ = sums_;
     renewed_.clear();
   }
@@ -79,8 +79,8 @@ class TopicScales {
   [[nodiscard]] const float* bounds() const { return bounds_.data(); }
   /// outer_prior_k * bound_k, likewise.
   [[nodiscard]] const float* prior_weights() const { return prior_weights_.data(); }
-  /// At least the largest of those.
-  [[nodiscard]] float largest_prior_weight() const { return sums_.largest_prior_weight; }
+  /// At least the largest ratio of those to RowPriors::mass_weights.
+  [[nodiscard]] float largest_ratio() const { return sums_.largest_ratio; }
 
   /// The mass of the product of the two priors, for one topic, by group, and in all.
   [[nodiscard]] double smoothing(Topic topic) const {
@@ -97,8 +97,9 @@ class TopicScales {
   struct Totals {
     /// Takes a token out, and says whether the topic's bound may need renewing before the next proposals.
     [[nodiscard]] bool take(Topic topic) const { return --scales[topic].excess < kLanesInFlight; }
-    [[nodiscard]] bool accepts(Topic topic, float tolerance) const {
-      return static_cast<float>(scales[topic].excess) * scales[topic].bound <= tolerance;
+    /// Even with `more` tokens in the topic.
+    [[nodiscard]] bool accepts(Topic topic, float tolerance, std::int32_t more = 0) const {
+      return static_cast<float>(scales[topic].excess + more) * scales[topic].bound <= tolerance;
     }
     void put(Topic topic) const { ++scales[topic].excess; }
 
@@ -117,7 +118,7 @@ class TopicScales {
   void renew(Topic topic) {
     const double before = smoothing(topic);
     set(topic, total(topic));
-    sums_.largest_prior_weight = std::max(sums_.largest_prior_weight, prior_weights_[topic]);
+    sums_.largest_ratio = std::max(sums_.largest_ratio, over_mass_weight(topic));
     sums_.by_group[topic / kGroup] += smoothing(topic) - before;
     sums_.smoothing += smoothing(topic) - before;
     renewed_.push_back(topic);
@@ -125,10 +126,16 @@ class TopicScales {
 
  private:
   struct Sums {
-    float largest_prior_weight = 0;
+    float largest_ratio = 0;
     double smoothing = 0;
     std::vector<double> by_group;
   };
+
+  [[nodiscard]] float over_mass_weight(std::size_t topic) const {
+    return priors_->mass_weights.empty()
+               ? 0
+               : prior_weights_[topic] / static_cast<float>(priors_->mass_weights[topic]);
+  }
 
   void set(Topic topic, std::int64_t tokens) {
     const double slack = std::min(kSlack * (static_cast<double>(tokens) + priors_->beta_sum), kMostSlack);

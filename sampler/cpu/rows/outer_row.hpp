@@ -33,6 +33,8 @@ class OuterRow {
   /// outer_k * bound_k by topic, and zero from topic K to the end of its group.
   [[nodiscard]] const float* weights() const { return weights_.data(); }
   [[nodiscard]] Count count(Topic topic) const { return counts_[topic]; }
+  /// How often move() has been called.
+  [[nodiscard]] std::uint64_t moves() const { return moves_; }
   [[nodiscard]] const Filter& filter() const { return filter_; }
 
   /// Dense sampling reads and changes only the counts, which are padded with zeros. It must mark() new
@@ -52,6 +54,7 @@ class OuterRow {
     mass_by_group_[from / kGroup] -= lost.token_mass;
     mass_ += gained.token_mass - lost.token_mass;
     mark(to);
+    ++moves_;
     filter_[to / kGroup % filter_.size()] |= bit(to);
     if (present_.size() <= filter_.size()) {
       filter_[from / kGroup] = present_[from / kGroup] ^= std::uint64_t{left == 0} << (from % kGroup);
@@ -124,6 +127,7 @@ class OuterRow {
   // Sums of count * token_mass. The terms have a float's digits, so in a double they cancel without drift.
   std::vector<double> mass_by_group_;
   double mass_ = 0;
+  std::uint64_t moves_ = 0;
   OuterLevels levels_;
 };
 

@@ -38,7 +38,7 @@ class SparseRows {
     Entry* entries;
     std::uint16_t size;
     std::uint16_t capacity_blocks;
-    float tokens;
+    float mass;  ///< Its tokens, each with the weight of its topic. See weigh().
   };
 
   /// Each row must then be filled.
@@ -46,6 +46,7 @@ class SparseRows {
     spare_ = {.topic = static_cast<Field>(topics), .count = 0};
     headers_.resize(rows);
     entries_ = 0;
+    weighed_ = false;
     start_arena(blocks_for(2 * expected_entries) + rows);
   }
 
@@ -60,16 +61,14 @@ class SparseRows {
     std::size_t entries = 0;
     for (std::size_t row = 0; row < source.rows(); ++row) {
       Entry* end = room;
-      std::int64_t tokens = 0;
       source.for_each(row, [&](Topic topic, Count count) {
         *end++ = {.topic = topic, .count = static_cast<Field>(count)};
-        tokens += count;
       });
       entries += end - room;
       headers_[first + row] = {.entries = room,
                                .size = static_cast<std::uint16_t>(end - room),
                                .capacity_blocks = static_cast<std::uint16_t>(blocks_of(row)),
-                               .tokens = static_cast<float>(tokens)};
+                               .mass = 0};
       room += blocks_of(row) * kBlock;
       std::fill(end, room, spare_);
     }
@@ -79,8 +78,7 @@ class SparseRows {
   /// Puts each row in the order of its topics, and closes the gaps between rows when they have grown large.
   /// Returns the entries.
   std::size_t tidy(int threads) {
-    const std::vector<std::size_t> cuts =
-        cut_evenly(rows(), threads, [](std::size_t row) { return row * kBlock; });
+    const std::vector<std::size_t> cuts = cuts_for(threads);
     std::vector<std::size_t> blocks(cuts.size() - 1);
     entries_ = 0;
     parallel_for(threads, blocks.size(), [&](std::size_t range, int /*thread*/) {
@@ -113,11 +111,29 @@ class SparseRows {
     return entries_;
   }
 
+  /// Sums each row's mass from a weight for each topic. Moves keep it true.
+  void weigh(std::vector<std::uint8_t> weights, int threads) {
+    weights_ = std::move(weights);
+    weighed_ = true;
+    const std::vector<std::size_t> cuts = cuts_for(threads);
+    parallel_for(threads, cuts.size() - 1, [&](std::size_t range, int /*thread*/) {
+      for (Header& header : std::span(headers_).first(cuts[range + 1]).subspan(cuts[range])) {
+        std::int64_t mass = 0;
+        for_each(header, [&](Topic topic, Count count) { mass += std::int64_t{count} * weights_[topic]; });
+        header.mass = static_cast<float>(mass);
+      }
+    });
+  }
+  /// Since they were last filled.
+  [[nodiscard]] bool weighed() const { return weighed_; }
+  /// With more, a float could not follow a mass exactly.
+  static constexpr std::uint8_t kMostWeight = sizeof(Field) == 2 ? 255 : 1;
+
   [[nodiscard]] std::size_t rows() const { return headers_.size(); }
   [[nodiscard]] Entry spare() const { return spare_; }
-  /// Enough blocks for most rows.
-  [[nodiscard]] std::size_t typical_blocks() const {
-    return (entries_ * 3 / 2 / std::max<std::size_t>(rows(), 1) / kBlock) + 1;
+  /// Enough cache lines for most rows.
+  [[nodiscard]] std::size_t typical_lines() const {
+    return (entries_ * sizeof(Entry) * 3 / 2 / std::max<std::size_t>(rows(), 1) / kCacheLine) + 1;
   }
   /// Enough blocks for any row.
   [[nodiscard]] std::size_t most_blocks() const { return (spare_.topic / kBlock) + 1; }
@@ -159,6 +175,7 @@ class SparseRows {
   /// Moves one token between two slots. An emptied slot takes the row's last entry.
   void move(Header& header, std::uint32_t from, std::uint32_t to) const {
     Entry* const row = header.entries;
+    header.mass += static_cast<float>(weights_[row[to].topic] - weights_[row[from].topic]);
     ++row[to].count;
     // A branch would often be mispredicted, so a slot that is not emptied is copied over itself.
     const std::uint32_t emptied = 0U - static_cast<std::uint32_t>(--row[from].count == 0);
@@ -174,6 +191,10 @@ class SparseRows {
 
  private:
   static std::size_t blocks_for(std::size_t entries) { return ((entries + (entries / 8) + 2) / kBlock) + 1; }
+
+  [[nodiscard]] std::vector<std::size_t> cuts_for(int threads) const {
+    return cut_evenly(rows(), threads, [](std::size_t row) { return row * kBlock; });
+  }
 
   [[gnu::noinline]] void add_block(Header& header) {
     if (header.size == header.capacity_blocks * kBlock) {
@@ -200,6 +221,8 @@ class SparseRows {
 
   Entry spare_{};
   HugeArray<Header> headers_;
+  std::vector<std::uint8_t> weights_;
+  bool weighed_ = false;
   std::atomic<std::size_t> entries_ = 0;  ///< When last filled or tidied.
 
   alignas(kCacheLine) std::mutex mutex_;
