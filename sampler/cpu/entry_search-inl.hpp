@@ -32,6 +32,20 @@ HWY_INLINE void load_entries(Tag tag, const Entry* entries, hn::Vec<Tag>& topics
   }
 }
 
+/// All ones if the row lacks the topic.
+template <typename Header>
+HWY_INLINE std::uint32_t find_slot(const Header& header, Topic topic) {
+  const hn::RebindToSigned<FloatsUpTo<kBlock>> tag;
+  for (std::uint32_t first = 0; first < header.size; first += hn::Lanes(tag)) {
+    hn::Vec<decltype(tag)> topics;
+    hn::Vec<decltype(tag)> counts;
+    load_entries(tag, header.entries + first, topics, counts);
+    const auto column = hn::FindFirstTrue(tag, hn::Eq(topics, hn::Set(tag, topic)));
+    if (column >= 0) return first + static_cast<std::uint32_t>(column);
+  }
+  return ~0U;
+}
+
 /// One more than the slot of the old topic, and above those 16 bits the same for the new one, or zero. It
 /// reads the whole row, to have just one branch that is hard to predict.
 template <typename Header>
@@ -54,16 +68,9 @@ HWY_INLINE std::uint32_t find_both(const Header& header, Topic old_topic, Topic 
 }
 
 template <typename Field>
-HWY_INLINE void find_and_move(SparseRows<Field>& rows, typename SparseRows<Field>::Header& header, Topic from,
-                              Topic to) {
-  const std::uint32_t slots = find_both(header, from, to);
-  rows.move(header, (slots & 0xffffU) - 1, rows.slot_for(header, to, (slots >> 16U) - 1));
-}
-
-template <typename Field>
 void find_and_move(SparseRows<Field>& rows, std::span<const Move> moves) {
   constexpr std::size_t kAhead = 6;
-  const std::size_t lines = rows.typical_lines();
+  const std::size_t lines = (rows.mean_bytes() * 3 / 2 / kCacheLine) + 1;  // Enough for most rows.
   const auto header_of = [&](std::size_t index) {
     return &rows.header(moves[HWY_MIN(index, moves.size() - 1)].inner_row);
   };
@@ -72,7 +79,9 @@ void find_and_move(SparseRows<Field>& rows, std::span<const Move> moves) {
     const auto& coming = *header_of(index + kAhead);
     prefetch_lines<true>(coming.entries, coming.size * sizeof(*coming.entries), lines);
     const Move move = moves[index];
-    find_and_move(rows, rows.header(move.inner_row), move.from, move.to);
+    auto& header = rows.header(move.inner_row);
+    const std::uint32_t slots = find_both(header, move.from, move.to);
+    rows.move(header, (slots & 0xffffU) - 1, rows.slot_for(header, move.to, (slots >> 16U) - 1));
   }
 }
 

@@ -54,7 +54,7 @@ class SparseProposal {
         scales_(scales),
         scratch_(scratch),
         all_headers_(&rows.header(0)),
-        lines_(rows.typical_lines()),
+        mean_bytes_(rows.mean_bytes()),
         pieces_(scratch.pieces.data()) {
     small_sums_.use(0, scratch.small_running_sums.data());
     for (std::size_t lane = 0; lane < kLanes; ++lane) {
@@ -140,20 +140,19 @@ class SparseProposal {
   /// To another topic than the token's own.
   template <bool kReadOnly>
   HWY_INLINE void move(std::size_t lane, Topic topic) {
-    const auto own = static_cast<Topic>(own_[lane]);
     if (!kReadOnly || needs_copy_[lane]) {
       Header* header = headers_[lane];
       if (kReadOnly && !std::exchange(keeps_copy_[lane], true)) {
         auto* const room = reinterpret_cast<Entry*>(scratch_.inner_row[lane].data());
         header = &(copies_[lane] = Rows::copy_of(*header, room, rows_.most_blocks()));
       }
-      if (picked_[lane] != kNone) {
-        rows_.move(*header, slot_of(lane, own_candidate(lane)), slot_of(lane, picked_[lane]));
-      } else {
-        find_and_move(rows_, *header, own, topic);
-      }
+      const std::uint32_t from = slot_of(lane, own_candidate(lane));
+      const std::uint32_t to = picked_[lane] != kNone
+                                   ? slot_of(lane, picked_[lane])
+                                   : rows_.slot_for(*header, topic, find_slot(*header, topic));
+      rows_.move(*header, from, to);
     }
-    outer_[lane]->move(own, topic, scales_);
+    outer_[lane]->move(static_cast<Topic>(own_[lane]), topic, scales_);
   }
 
   static void make_moves(Rows& rows, std::span<const Move> moves) { find_and_move(rows, moves); }
@@ -167,13 +166,12 @@ class SparseProposal {
   /// Then a token's candidates are only the entries that its outer row may share. Otherwise they are all.
   static constexpr bool kFilters = std::is_same_v<Field, std::uint16_t> && kCanFilter;
 
+  /// As many lines as rows have on average, and its last. A loop of its own length would be mispredicted.
   HWY_INLINE void prefetch_row(const Header& row) const {
-    // Rows of the commonest lengths are spared a loop.
-    constexpr std::size_t kFewLines = 5;
-    if (lines_ > kFewLines + 1) return prefetch_lines(row.entries, row.size * sizeof(Entry), lines_);
-#pragma GCC unroll 5
-    for (std::size_t line = 0; line < kFewLines; ++line)
-      __builtin_prefetch(row.entries + std::min<std::size_t>(line * kCacheLine / sizeof(Entry), row.size));
+    const auto* const first = reinterpret_cast<const char*>(row.entries);
+    for (std::size_t offset = 0; offset < mean_bytes_; offset += kCacheLine)
+      __builtin_prefetch(first + offset);
+    __builtin_prefetch(row.entries + row.size - 1);
   }
 
   /// In two short loops, whose rounds the processor can overlap.
@@ -190,8 +188,6 @@ class SparseProposal {
     std::uint32_t* bits = scratch_.shared_bits.data();
     for (const std::uint32_t piece : pieces)
       *bits++ = test_topics(stretch_of(piece), outer_[PieceList::lane_of(piece)]->filter());
-    // Together, so that their pages are looked up at once.
-    for (const std::size_t lane : lanes) __builtin_prefetch(coming_[lane]->entries);
     bits = scratch_.shared_bits.data();
     for (const std::uint32_t piece : pieces) {
       const std::size_t lane = PieceList::lane_of(piece);
@@ -298,7 +294,7 @@ class SparseProposal {
   const TopicScales& scales_;
   Scratch& scratch_;
   Header* all_headers_;
-  std::size_t lines_;
+  std::size_t mean_bytes_;
   PieceList pieces_;
 
   ByLane<OuterRow*> outer_{};

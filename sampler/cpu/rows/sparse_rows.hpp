@@ -131,9 +131,8 @@ class SparseRows {
 
   [[nodiscard]] std::size_t rows() const { return headers_.size(); }
   [[nodiscard]] Entry spare() const { return spare_; }
-  /// Enough cache lines for most rows.
-  [[nodiscard]] std::size_t typical_lines() const {
-    return (entries_ * sizeof(Entry) * 3 / 2 / std::max<std::size_t>(rows(), 1) / kCacheLine) + 1;
+  [[nodiscard]] std::size_t mean_bytes() const {
+    return entries_ * sizeof(Entry) / std::max<std::size_t>(rows(), 1);
   }
   /// Enough blocks for any row.
   [[nodiscard]] std::size_t most_blocks() const { return (spare_.topic / kBlock) + 1; }
