@@ -1,6 +1,7 @@
 // Counts stay equal to a recount from the assignments, and a chain repeats.
 #include <map>
 
+#include "cpu/rows/sparse_rows.hpp"
 #include "cpu/test_chain.hpp"
 #include "support/catch.hpp"
 
@@ -233,6 +234,23 @@ TEST_CASE("a row can hold all 65,535 topics") {
   chain.kernel->sample(0, chain.slices[0], chain.totals);
   require_recount_matches(chain);
   CHECK(chain.kernel->assignments() != start);
+}
+
+TEST_CASE("a sparse row's mass follows its moves") {
+  CountRows counts(5);
+  counts.push(1, 3);
+  counts.push(4, 1);
+  counts.end_row();
+  cpu::SparseRows<std::uint16_t> rows;
+  rows.reset(5, 1, 2);
+  rows.fill(0, counts);
+  rows.weigh({9, 20, 255, 1, 7}, 1);
+  auto& header = rows.header(0);
+  CHECK(header.mass == (3 * 20) + 7);
+  rows.move(header, 1, rows.slot_for(header, 2, ~0U));
+  CHECK(header.mass == (3 * 20) + 255);
+  rows.move(header, 0, 1);
+  CHECK(header.mass == (2 * 20) + (2 * 255));
 }
 
 }  // namespace

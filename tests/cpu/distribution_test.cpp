@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <span>
 #include <vector>
 
 #include "cpu/batch_sampler.hpp"
@@ -254,6 +255,56 @@ TEST_CASE("so does each dense kernel, when the three topics are among many that 
             topic = static_cast<Topic>(std::ranges::lower_bound(live, topic) - live.begin());
           return &state;
         }) < kMostSigmas);
+      },
+      warn_skipped);
+}
+
+TEST_CASE("every lane follows the posterior through a word's repeats in a document") {
+  // Each lane has a word of its own, three times in a document of its own. The totals are too large to feel
+  // them.
+  constexpr std::size_t kRepeats = 3;
+  constexpr std::uint32_t kTopics = 43;
+  const std::vector<Topic> live{1, 12, 17, 42};
+  const RowLayout layout = GENERATE(RowLayout::kSparse, RowLayout::kDense);
+  std::vector<std::vector<WordId>> documents;
+  documents.reserve(cpu::kLanes);
+  for (WordId word = 0; word < cpu::kLanes; ++word) documents.emplace_back(kRepeats, word);
+  const Shard shard = shard_of(documents);
+  Priors priors{.alpha = std::vector(kTopics, kMinPrior), .beta = 0.7};
+  const auto crowd = [](std::size_t topic) { return static_cast<std::int64_t>(topic + 20) * 1'000'000; };
+  for (const Topic topic : live) priors.alpha[topic] = 0.4 + (0.02 * topic);
+
+  std::vector<double> posterior(64, 1);
+  for (std::size_t state = 0; state < posterior.size(); ++state) {
+    std::vector<int> counts(kTopics);
+    for (std::size_t token = 0; token < kRepeats; ++token) {
+      const Topic topic = live[(state >> (2 * token)) % 4];
+      const int count = counts[topic]++;
+      posterior[state] *=
+          (count + priors.alpha[topic]) * (count + priors.beta) / static_cast<double>(crowd(topic));
+    }
+  }
+  for_each_instruction_set(
+      [&](const char* name) {
+        Chain chain(work_of(shard, kTopics, cpu::kLanes), Assignments(shard.tokens(), live[0]),
+                    {.layout = layout});
+        for (std::size_t topic = 0; topic < kTopics; ++topic) chain.totals[topic] += crowd(topic);
+        std::vector observed(cpu::kLanes, std::vector<double>(posterior.size()));
+        for (std::uint64_t iteration = 1; iteration <= 16'000; ++iteration) {
+          chain.sweep({.seed = 5, .iteration = iteration, .priors = priors});
+          if (iteration % 8 != 0) continue;
+          const Assignments topics = chain.kernel->assignments();
+          for (std::size_t lane = 0; lane < cpu::kLanes; ++lane) {
+            std::size_t state = 0;
+            for (const Topic topic : std::span(topics).subspan(lane * kRepeats, kRepeats))
+              state = (state * 4) + (std::ranges::lower_bound(live, topic) - live.begin());
+            ++observed[lane][state];
+          }
+        }
+        for (std::size_t lane = 0; lane < cpu::kLanes; ++lane) {
+          CAPTURE(name, layout, lane);
+          CHECK(chi_square_sigmas(observed[lane], posterior) < kMostSigmas);
+        }
       },
       warn_skipped);
 }
