@@ -158,12 +158,19 @@ class DenseProposal : public DenseTokens {
   using Ints = hn::RebindToSigned<Floats>;
   static constexpr std::uint32_t kWidth = TurnSums<Floats>::kWidth;
 
-  /// What the formula has for some topics, beside their counts.
+  /// What the formula has for a vector of topics, beside their counts.
   struct Factors {
-    hn::Vec<Floats> priors;
-    hn::Vec<Floats> bounds;
-    hn::Vec<Floats> prior_weights;
+    Packed<Floats> priors;
+    Packed<Floats> bounds;
+    Packed<Floats> prior_weights;
   };
+  HWY_INLINE static Factors factors_at(std::size_t first, const float* priors, const float* bounds,
+                                       const float* prior_weights) {
+    const auto at = [first](const float* values) {
+      return reinterpret_cast<const Packed<Floats>*>(values + first);
+    };
+    return {*at(priors), *at(bounds), *at(prior_weights)};
+  }
 
   [[nodiscard]] std::uint32_t steps() const {
     return ((kMostTopics != 0 ? kMostTopics : topics()) + kWidth - 1) / kWidth;
@@ -174,30 +181,32 @@ class DenseProposal : public DenseTokens {
     const auto inner =
         hn::ConvertTo(Floats(), hn::PromoteTo(Ints(), hn::LoadU(hn::Rebind<Rows::Cell, Floats>(), cells)));
     const auto outer = hn::ConvertTo(Floats(), hn::Load(Ints(), counts));
-    return hn::MulAdd(hn::Add(inner, factors.priors),
-                      hn::MulAdd(outer, factors.bounds, factors.prior_weights), sum);
+    return hn::MulAdd(
+        hn::Add(inner, unpack(Floats(), factors.priors)),
+        hn::MulAdd(outer, unpack(Floats(), factors.bounds), unpack(Floats(), factors.prior_weights)), sum);
   }
 
   HWY_INLINE void weigh(std::size_t lane) {
-    const auto at = [priors = priors_[lane], bounds = scales().bounds(),
-                     weights = scales().prior_weights()](std::size_t first) HWY_ATTR {
-      return Factors{hn::Load(Floats(), priors + first), hn::Load(Floats(), bounds + first),
-                     hn::Load(Floats(), weights + first)};
-    };
-    sums_.sum(lane, steps(),
-              [at, cells = cells(lane), counts = counts(lane)](std::size_t first, hn::Vec<Floats> sum)
-                  HWY_ATTR { return add_step(cells + first, counts + first, at(first), sum); });
+    const Rows::Cell* const cells = this->cells(lane);
+    const Count* const counts = this->counts(lane);
+    const float* const priors = priors_[lane];
+    const float* const bounds = scales().bounds();
+    const float* const prior_weights = scales().prior_weights();
+    sums_.sum(lane, steps(), [&](std::size_t first, hn::Vec<Floats> sum) HWY_ATTR {
+      return add_step(cells + first, counts + first, factors_at(first, priors, bounds, prior_weights), sum);
+    });
   }
 
+  /// The factors stay in registers.
   template <std::size_t... kStep>
   HWY_INLINE void weigh_few(std::index_sequence<kStep...> /*steps*/) {
-    const std::array factors{Factors{hn::Load(Floats(), &scales().priors().inner[kStep * kWidth]),
-                                     hn::Load(Floats(), scales().bounds() + (kStep * kWidth)),
-                                     hn::Load(Floats(), scales().prior_weights() + (kStep * kWidth))}...};
+    const std::array factors{factors_at(kStep * kWidth, scales().priors().inner.data(), scales().bounds(),
+                                        scales().prior_weights())...};
 #pragma GCC unroll 1
     for (std::size_t lane = 0; lane < kLanes; ++lane) {
-      sums_.template sum_few<sizeof...(kStep)>(lane, [&, cells = cells(lane), counts = counts(lane)](
-                                                         std::size_t first, hn::Vec<Floats> sum) HWY_ATTR {
+      const Rows::Cell* const cells = this->cells(lane);
+      const Count* const counts = this->counts(lane);
+      sums_.template sum_few<sizeof...(kStep)>(lane, [&](std::size_t first, hn::Vec<Floats> sum) HWY_ATTR {
         return add_step(cells + first, counts + first, factors[first / kWidth], sum);
       });
     }

@@ -25,16 +25,23 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <std::size_t kMost>
 using FloatsUpTo = hn::CappedTag<float, HWY_HAVE_SCALABLE ? 4 : kMost>;
 
+/// A vector as the compiler's own type. Unlike a scalable one, it can be built from its values and be a
+/// member.
+template <typename Floats>
+using Packed [[gnu::vector_size(sizeof(float) * hn::MaxLanes(Floats()))]] = float;
+
+template <typename Floats>
+HWY_INLINE hn::Vec<Floats> unpack(Floats tag, const Packed<Floats>& values) {
+  return hn::LoadU(tag, reinterpret_cast<const float*>(&values));
+}
+
 /// A vector of value(0), value(1) and so on. Single loads take half the time of a gather instruction on AMD
 /// processors, and are not slowed by the microcode that guards Intel's against Downfall.
 template <typename Floats, typename Value>
 HWY_INLINE hn::Vec<Floats> collect(Floats tag, Value value) {
-  constexpr std::size_t kWidth = hn::MaxLanes(Floats());
-  using Packed [[gnu::vector_size(sizeof(float) * kWidth)]] = float;
   return [&]<std::size_t... kIndex>(std::index_sequence<kIndex...> /*indices*/) HWY_ATTR {
-    const Packed values{value(kIndex)...};
-    return hn::LoadU(tag, reinterpret_cast<const float*>(&values));
-  }(std::make_index_sequence<kWidth>());
+    return unpack(tag, Packed<Floats>{value(kIndex)...});
+  }(std::make_index_sequence<hn::MaxLanes(Floats())>());
 }
 
 /// Draws for all lanes at once, among weights that arrive a vector at a time.
