@@ -131,26 +131,22 @@ class DenseProposal : public DenseTokens {
     if constexpr (kMostTopics == 0) priors_[lane] = scales().priors().of_inner_row(*inner_rows);
   }
 
-  HWY_INLINE void propose(LaneSet lanes, const float* uniforms, TurnNumbers /*more*/) {
+  HWY_INLINE void propose(LaneSet lanes, const float* uniforms, TurnNumbers /*more*/,
+                          ByLane<std::uint32_t>& proposed) {
     if constexpr (kMostTopics != 0) {
       weigh_few(std::make_index_sequence<kMostTopics / kWidth>());
       sums_.pick(uniforms);
-      sums_.template find_in_few<kMostTopics / kWidth>(topics(), proposed_);
+      sums_.template find_in_few<kMostTopics / kWidth>(topics(), proposed);
     } else {
       for (const std::size_t lane : lanes) weigh(lane);
       sums_.pick(uniforms);
-      for (const std::size_t lane : lanes) find(lane);
+      for (const std::size_t lane : lanes) proposed[lane] = find(lane);
     }
   }
 
-  void propose_again(std::size_t lane, Random& random) {
+  Topic propose_again(std::size_t lane, Random& random) {
     sums_.pick_again(lane, unit_float(random.next()));
-    find(lane);
-  }
-
-  /// The topic proposed, or topic K if rounding ran past the end.
-  [[nodiscard]] HWY_INLINE Topic proposed(std::size_t lane) const {
-    return static_cast<Topic>(proposed_[lane]);
+    return find(lane);
   }
 
  private:
@@ -212,11 +208,13 @@ class DenseProposal : public DenseTokens {
     }
   }
 
-  HWY_INLINE void find(std::size_t lane) { proposed_[lane] = std::min(sums_.find(lane, steps()), topics()); }
+  /// Topic K if rounding ran past the end.
+  [[nodiscard]] HWY_INLINE Topic find(std::size_t lane) const {
+    return static_cast<Topic>(std::min(sums_.find(lane, steps()), topics()));
+  }
 
   TurnSums<Floats> sums_;
   ByLane<const float*> priors_{};
-  ByLane<std::uint32_t> proposed_{};
 };
 
 }  // namespace lyre::cpu::HWY_NAMESPACE

@@ -1,6 +1,7 @@
 #include "cpu/lane_sampler.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -77,47 +78,61 @@ class LaneSampler {
         const std::uint64_t place = places_[lane];
         if constexpr (!kReadOnly) next_rows_[lane] = inner_rows[place + 1];
         const Topic own = topics[place];
+        owns_[lane] = own;
         // Now, or the processor would read these totals ahead of the last lanes' writes, and have to go back.
         if (HWY_UNLIKELY(totals.take(own))) suspect(own);
         proposal_.template begin<kReadOnly>(lane, inner_rows + place, own);
-      }
-      proposal_.propose(lanes, &uniforms_[first_number], {.key = numbers_.for_more(first_number)});
-
-      const float* const tolerances = &tolerances_[first_number];
-      LaneSet movers;
-      for (const std::size_t lane : lanes) {
-        const std::uint64_t place = places_[lane];
-        const Topic own = topics[place];
-        Topic topic = proposal_.proposed(lane);
-        if (HWY_UNLIKELY(!totals.accepts(topic, tolerances[lane], kLanes - 1)))
-          topic = decide_closely(lanes, lane, first_number + lane);
-        totals.put(topic);
-
-        topics[place] = topic;
-        if constexpr (kReadOnly) {
-          *moves = {.inner_row = inner_rows[place], .from = own, .to = topic};
-          moves += topic != own ? 1 : 0;
+        if constexpr (kReadOnly)
           proposal_.next_has_same_row(lane, inner_rows[place + 1] == inner_rows[place]);
-        }
-        if constexpr (Proposal::kLeavesTokenIn) {
-          movers.add_if(topic != own, lane);
-        } else {
-          proposal_.put(lane, topic);
-        }
-        places_[lane] = place + 1;
+      }
+      proposal_.propose(lanes, &uniforms_[first_number], {.key = numbers_.for_more(first_number)}, chosen_);
+
+      const LaneSet doubtful = doubtful_lanes(&tolerances_[first_number]);
+      for (const std::size_t lane : lanes) {
+        if (HWY_UNLIKELY(doubtful.has(lane))) decide_closely(lanes, lane, first_number + lane);
+        const auto topic = static_cast<Topic>(chosen_[lane]);
+        totals.put(topic);
+        const std::uint64_t place = places_[lane]++;
+        topics[place] = topic;
+        if constexpr (!Proposal::kLeavesTokenIn) proposal_.put(lane, topic);
         if (HWY_UNLIKELY(place + 1 == run_ends_[lane])) at_ends_.add_if(true, lane);
       }
-      if constexpr (Proposal::kLeavesTokenIn) {
-        for (const std::size_t lane : movers)
-          proposal_.template move<kReadOnly>(lane, topics[places_[lane] - 1]);
+      for (const std::size_t lane : kReadOnly || Proposal::kLeavesTokenIn ? lanes & movers() : LaneSet()) {
+        const std::uint64_t place = places_[lane] - 1;
+        if constexpr (kReadOnly)
+          *moves++ = {
+              .inner_row = inner_rows[place], .from = static_cast<Topic>(owns_[lane]), .to = topics[place]};
+        if constexpr (Proposal::kLeavesTokenIn) proposal_.template move<kReadOnly>(lane, topics[place]);
       }
       if (HWY_UNLIKELY(!at_ends_.empty() || !suspects_.empty())) end_turn();
     }
     pass_.moves = moves;
   }
 
+  /// Those whose proposals might fail, were all the other tokens to join the topic.
+  [[nodiscard]] HWY_INLINE LaneSet doubtful_lanes(const float* tolerances) const {
+    const TopicScales::Scale* const scales = &scales_[0];
+    return lanes_where([&](Across tag, std::size_t first) HWY_ATTR {
+      const hn::RebindToSigned<Across> ints;
+      const auto excess = hn::BitCast(ints, collect(tag, [&](std::size_t lane) {
+                                        return std::bit_cast<float>(scales[chosen_[first + lane]].excess);
+                                      }));
+      const auto bounds = collect(tag, [&](std::size_t lane) { return scales[chosen_[first + lane]].bound; });
+      const auto most = hn::ConvertTo(tag, hn::Add(excess, hn::Set(ints, kLanes - 1)));
+      return hn::Gt(hn::Mul(most, bounds), hn::LoadU(tag, tolerances + first));
+    });
+  }
+
+  [[nodiscard]] HWY_INLINE LaneSet movers() const {
+    return lanes_where([&](Across tag, std::size_t first) HWY_ATTR {
+      const hn::RebindToUnsigned<Across> topics;
+      return hn::RebindMask(tag,
+                            hn::Ne(hn::LoadU(topics, &chosen_[first]), hn::LoadU(topics, &owns_[first])));
+    });
+  }
+
   [[nodiscard]] HWY_INLINE bool rows_may_repeat() const {
-    const hn::RebindToUnsigned<FloatsUpTo<kLanes>> tag;
+    const hn::RebindToUnsigned<Across> tag;
     if constexpr (hn::MaxLanes(tag) < kLanes) return true;
     static constexpr std::array<std::int32_t, 12> kRound{0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3};
     const auto rows = hn::LoadU(tag, next_rows_.data());
@@ -195,18 +210,15 @@ class LaneSampler {
   }
 
   /// Against the true totals, in which the tokens of later lanes still count.
-  HWY_NOINLINE Topic decide_closely(LaneSet lanes, std::size_t lane, std::size_t number) {
+  HWY_NOINLINE void decide_closely(LaneSet lanes, std::size_t lane, std::size_t number) {
     const TopicScales::Totals totals = scales_.totals();
     const LaneSet later{lanes.bits & (~1U << lane)};
-    for (const std::size_t other : later) totals.put(own_topic(other));
-    Topic topic = proposal_.proposed(lane);
+    for (const std::size_t other : later) totals.put(owns_[other]);
+    const auto topic = static_cast<Topic>(chosen_[lane]);
     if (!totals.accepts(topic, tolerances_[number]))
-      topic = decide_after_rejection(lane, topic, numbers_.for_more(kNumbers + number));
-    for (const std::size_t other : later) static_cast<void>(totals.take(own_topic(other)));
-    return topic;
+      chosen_[lane] = decide_after_rejection(lane, topic, numbers_.for_more(kNumbers + number));
+    for (const std::size_t other : later) static_cast<void>(totals.take(owns_[other]));
   }
-
-  [[nodiscard]] Topic own_topic(std::size_t lane) const { return pass_.tokens.topics[places_[lane]]; }
 
   Topic decide_after_rejection(std::size_t lane, Topic rejected, std::uint64_t seed) {
     if (rejected < scales_.topics()) suspect(rejected);
@@ -215,8 +227,7 @@ class LaneSampler {
     // take most of the proposals, the plain formula ends the search.
     constexpr int kMostProposals = 8;
     for (int proposals = 1; proposals < kMostProposals; ++proposals) {
-      proposal_.propose_again(lane, random);
-      const Topic topic = proposal_.proposed(lane);
+      const Topic topic = proposal_.propose_again(lane, random);
       if (scales_.totals().accepts(topic, TopicScales::tolerance(unit_float(random.next())))) return topic;
     }
     if constexpr (Proposal::kLeavesTokenIn) proposal_.forget_pick(lane);
@@ -224,7 +235,7 @@ class LaneSampler {
   }
 
   Topic draw_plainly(std::size_t lane, double uniform) {
-    const Topic own = own_topic(lane);
+    const auto own = static_cast<Topic>(owns_[lane]);
     const RowPriors& priors = scales_.priors();
     std::vector<double>& weights = workspace_.exact_weights;
     const float* const inner_priors = priors.of_inner_row(pass_.tokens.inner_rows[places_[lane]]);
@@ -247,6 +258,8 @@ class LaneSampler {
   Proposal proposal_;
   ByLane<std::uint64_t> places_{};  ///< Of the next tokens.
   ByLane<std::uint64_t> run_ends_{};
+  ByLane<std::uint32_t> chosen_{};     ///< Topic K stands for a proposal that failed.
+  ByLane<std::uint32_t> owns_{};       ///< The topics that the tokens had.
   ByLane<std::uint32_t> next_rows_{};  ///< Inner ones, unless they are only read.
   LaneSet ready_;
   LaneSet at_ends_;  ///< Of their runs, after this turn.

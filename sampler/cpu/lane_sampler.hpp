@@ -37,7 +37,6 @@ struct Pass {
   /// Whether lanes that share an outer row take turns, as they must for an exact chain.
   bool exact = true;
   /// If set, the inner rows are only read, and the moves are listed here. Afterwards, the end of the list.
-  /// There is room for one more than the tokens.
   Move* moves = nullptr;
   const std::function<bool()>* time_is_up = nullptr;
 };

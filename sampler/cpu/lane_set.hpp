@@ -16,6 +16,8 @@ using ByLane = std::array<Value, kLanes>;
 struct LaneSet {
   /// Without a branch, for conditions that are hard to predict.
   void add_if(bool condition, std::size_t lane) { bits |= static_cast<std::uint32_t>(condition) << lane; }
+  [[nodiscard]] bool has(std::size_t lane) const { return ((bits >> lane) & 1U) != 0; }
+  LaneSet operator&(LaneSet other) const { return {bits & other.bits}; }
   [[nodiscard]] bool empty() const { return bits == 0; }
 
   [[nodiscard]] LaneSet begin() const { return *this; }

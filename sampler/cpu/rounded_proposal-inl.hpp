@@ -48,7 +48,8 @@ class RoundedProposal : public DenseTokens {
     shifts_[lane] = std::countl_zero(lengths_[*inner_rows] + prior_sum_) - std::countl_zero(kMostLevel);
   }
 
-  HWY_INLINE void propose(LaneSet lanes, const float* uniforms, TurnNumbers /*more*/) {
+  HWY_INLINE void propose(LaneSet lanes, const float* uniforms, TurnNumbers /*more*/,
+                          ByLane<std::uint32_t>& proposed) {
     const std::int16_t* const rounded_priors = scales().priors().rounded.data();
     for (const std::size_t lane : lanes) {
       if (HWY_UNLIKELY(levels(lane).stale())) set_levels(lane);
@@ -67,26 +68,13 @@ class RoundedProposal : public DenseTokens {
       });
     }
     sums_.pick(uniforms);
-    for (const std::size_t lane : lanes) pairs_[lane] = sums_.find(lane, steps_);
+    for (const std::size_t lane : lanes) proposed[lane] = sums_.find(lane, steps_);
+    for (const std::size_t lane : lanes) proposed[lane] = place(lane, proposed[lane]);
   }
 
-  void propose_again(std::size_t lane, Random& random) {
+  Topic propose_again(std::size_t lane, Random& random) {
     sums_.pick_again(lane, unit_float(random.next()));
-    pairs_[lane] = sums_.find(lane, steps_);
-  }
-
-  /// The topic proposed, or topic K for a proposal that failed.
-  [[nodiscard]] HWY_INLINE Topic proposed(std::size_t lane) const {
-    const auto weight = [&](std::size_t topic) {
-      return (static_cast<float>(cells(lane)[topic]) + scales().priors().inner[topic]) *
-             OuterLevels::weight(counts(lane), topic, scales());
-    };
-    const std::uint32_t topic = 2 * pairs_[lane];
-    const float rest = sums_.rest_within(lane, pairs_[lane]);
-    const float first = weight(topic);
-    const float both = first + weight(topic + 1);
-    if (HWY_UNLIKELY(rest >= both * factors_[lane] || both == 0)) return static_cast<Topic>(topics());
-    return static_cast<Topic>(topic + static_cast<std::uint32_t>(rest >= first * factors_[lane]));
+    return place(lane, sums_.find(lane, steps_));
   }
 
   HWY_INLINE void put(std::size_t lane, Topic topic) {
@@ -102,13 +90,26 @@ class RoundedProposal : public DenseTokens {
 
   HWY_NOINLINE void set_levels(std::size_t lane) { levels(lane).set(counts(lane), scales()); }
 
+  /// Within a pair. Topic K if the point is on what rounding added.
+  [[nodiscard]] HWY_INLINE Topic place(std::size_t lane, std::uint32_t pair) const {
+    const auto weight = [&](std::size_t topic) {
+      return (static_cast<float>(cells(lane)[topic]) + scales().priors().inner[topic]) *
+             OuterLevels::weight(counts(lane), topic, scales());
+    };
+    const std::uint32_t topic = 2 * pair;
+    const float rest = sums_.rest_within(lane, pair);
+    const float first = weight(topic);
+    const float both = first + weight(topic + 1);
+    if (HWY_UNLIKELY(rest >= both * factors_[lane] || both == 0)) return static_cast<Topic>(topics());
+    return static_cast<Topic>(topic + static_cast<std::uint32_t>(rest >= first * factors_[lane]));
+  }
+
   Sums sums_;
   const Rows::Cell* lengths_;
   std::uint32_t prior_sum_;
   std::uint32_t steps_;
   ByLane<int> shifts_{};
   ByLane<float> factors_{};  ///< From the formula to the sums.
-  ByLane<std::uint32_t> pairs_{};
 };
 
 }  // namespace lyre::cpu::HWY_NAMESPACE

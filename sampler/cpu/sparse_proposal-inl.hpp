@@ -96,7 +96,8 @@ class SparseProposal {
     headers_[lane] = header;
   }
 
-  HWY_INLINE void propose(LaneSet lanes, const float* uniforms, TurnNumbers more) {
+  HWY_INLINE void propose(LaneSet lanes, const float* uniforms, TurnNumbers more,
+                          ByLane<std::uint32_t>& proposed) {
     if constexpr (kFilters) keep_shared_topics(lanes);
     for (const std::size_t lane : lanes) {
       prefetch_row(*coming_[lane]);
@@ -111,19 +112,17 @@ class SparseProposal {
     for (const std::uint32_t piece : pieces_.take())
       weigh(PieceList::lane_of(piece), PieceList::number_of(piece));
     const LaneSet past = sums_.pick(uniforms, small_masses_.data());
-    for (const std::size_t lane : lanes) find(lane);
-    for (const std::size_t lane : LaneSet{past.bits & lanes.bits}) place(lane, more.for_more(lane));
+    for (const std::size_t lane : lanes) proposed[lane] = find(lane);
+    for (const std::size_t lane : past& lanes) proposed[lane] = place(lane, more.for_more(lane));
   }
 
-  void propose_again(std::size_t lane, Random& random) {
+  Topic propose_again(std::size_t lane, Random& random) {
     const auto ends = sums_.ends_of(lane);
     const float point = unit_float(random.next()) * (ends.back() + small_masses_[lane]);
     sums_.pick_one(lane, ends, point);
-    point < ends.back() ? find(lane) : place(lane, random.next());
+    return point < ends.back() ? find(lane) : place(lane, random.next());
   }
 
-  /// The topic proposed, or topic K for a proposal that failed.
-  [[nodiscard]] HWY_INLINE Topic proposed(std::size_t lane) const { return proposed_[lane]; }
   void forget_pick(std::size_t lane) { picked_[lane] = kNone; }
 
   template <typename Visit>
@@ -225,9 +224,9 @@ class SparseProposal {
     hn::StoreMaskBits(Ints(), own, own_bits_[lane] + step);
   }
 
-  HWY_INLINE void find(std::size_t lane) {
+  HWY_INLINE Topic find(std::size_t lane) {
     picked_[lane] = sums_.template find<kFilters ? 2 : 4>(lane, steps_[lane]);
-    proposed_[lane] = static_cast<Topic>(candidates_[lane][picked_[lane]].topic);
+    return static_cast<Topic>(candidates_[lane][picked_[lane]].topic);
   }
 
   /// The token's own topic among the candidates. Bits that are past them are stale, but come later.
@@ -241,12 +240,12 @@ class SparseProposal {
   }
 
   /// For a pick that fell among the small buckets.
-  HWY_INLINE void place(std::size_t lane, std::uint64_t seed) {
+  HWY_INLINE Topic place(std::size_t lane, std::uint64_t seed) {
     const double point = static_cast<double>(scramble(seed) >> 11U) * 0x1p-53 * small_masses_[lane];
     picked_[lane] = kNone;
-    proposed_[lane] = point < prior_masses_[lane]
-                          ? find_in_prior(lane, point)
-                          : find_in_inner_row(lane, static_cast<float>(point - prior_masses_[lane]));
+    return point < prior_masses_[lane]
+               ? find_in_prior(lane, point)
+               : find_in_inner_row(lane, static_cast<float>(point - prior_masses_[lane]));
   }
 
   /// The two buckets of the inner prior, as one.
@@ -317,7 +316,6 @@ class SparseProposal {
   ByLane<float> prior_masses_{};
   ByLane<float> small_masses_{};    ///< Those, and a bound on the last bucket.
   ByLane<std::uint32_t> picked_{};  ///< Among the candidates.
-  ByLane<Topic> proposed_{};
 };
 
 }  // namespace lyre::cpu::HWY_NAMESPACE

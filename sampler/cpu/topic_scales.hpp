@@ -97,9 +97,8 @@ class TopicScales {
   struct Totals {
     /// Takes a token out, and says whether the topic's bound may need renewing before the next proposals.
     [[nodiscard]] bool take(Topic topic) const { return --scales[topic].excess < kLanesInFlight; }
-    /// Even with `more` tokens in the topic.
-    [[nodiscard]] bool accepts(Topic topic, float tolerance, std::int32_t more = 0) const {
-      return static_cast<float>(scales[topic].excess + more) * scales[topic].bound <= tolerance;
+    [[nodiscard]] bool accepts(Topic topic, float tolerance) const {
+      return static_cast<float>(scales[topic].excess) * scales[topic].bound <= tolerance;
     }
     void put(Topic topic) const { ++scales[topic].excess; }
 

@@ -44,6 +44,20 @@ HWY_INLINE hn::Vec<Floats> collect(Floats tag, Value value) {
   }(std::make_index_sequence<hn::MaxLanes(Floats())>());
 }
 
+using Across = FloatsUpTo<kLanes>;  ///< Has a value from each of several lanes.
+
+/// test(Across(), first) gives a mask for the lanes from `first` on.
+template <typename Test>
+HWY_INLINE LaneSet lanes_where(Test test) {
+  LaneSet lanes;
+  for (std::size_t first = 0; first < kLanes; first += hn::Lanes(Across())) {
+    std::array<std::uint8_t, 8> bits{};
+    hn::StoreMaskBits(Across(), test(Across(), first), bits.data());
+    lanes.bits |= std::uint32_t{bits[0]} << first;
+  }
+  return lanes;
+}
+
 /// Draws for all lanes at once, among weights that arrive a vector at a time.
 ///
 /// A lane's weights are summed down the columns. The columns' totals are then transposed, so that one
@@ -101,8 +115,7 @@ class TurnSums {
   /// Places each lane's uniform draw among its weights, and any `others` that follow them. Returns the lanes
   /// whose points are past the weights. Those are left in the last column.
   HWY_INLINE LaneSet pick(const float* uniforms, const float* others = nullptr) {
-    LaneSet past;
-    for (std::size_t first = 0; first < kLanes; first += hn::Lanes(Across())) {
+    return lanes_where([&](Across /*tag*/, std::size_t first) HWY_ATTR {
       std::array<std::array<float, hn::MaxLanes(Across())>, kWidth> through;
       auto total = hn::Zero(Across());
       for_each_column(first, [&](std::size_t column, hn::Vec<Across> weights) HWY_ATTR {
@@ -123,11 +136,8 @@ class TurnSums {
       }
       hn::StoreU(passed, ints, picked_columns_.data() + first);
       hn::StoreU(hn::Sub(point, before), Across(), rests_.data() + first);
-      std::array<std::uint8_t, 8> bits{};
-      hn::StoreMaskBits(Across(), hn::Le(total, point), bits.data());
-      past.bits |= std::uint32_t{bits[0]} << first;
-    }
-    return past;
+      return hn::Le(total, point);
+    });
   }
 
   /// For one lane: zero, and then the total through each column.
@@ -206,8 +216,6 @@ class TurnSums {
   }
 
  private:
-  using Across = FloatsUpTo<kLanes>;  ///< Has a value from each of several lanes.
-
   /// Floats that are not negative are in the order of their bits.
   static std::int32_t ordered(Weight weight) { return std::bit_cast<std::int32_t>(weight); }
 

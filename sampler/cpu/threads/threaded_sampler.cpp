@@ -100,7 +100,7 @@ void ThreadedSampler::sample_chunk(const BatchVisit& visit, const Chunk& chunk, 
     scales.reset(visit.priors, visit.totals);
     worker.total_changes.assign(topics_, 0);
   }
-  grow(worker.moves, chunk.tokens.size() + 1);
+  grow(worker.moves, chunk.tokens.size());
 
   const bool is_piece = chunk.split != Chunk::kWhole;
   const std::uint32_t* const inner_rows = visit.tokens.inner_rows.data();
