@@ -73,7 +73,7 @@ class LaneSampler {
       __builtin_prefetch(inner_rows + ahead);
       __builtin_prefetch(topics + ahead);
 
-      const LaneSet lanes = !kReadOnly && HWY_UNLIKELY(rows_may_repeat()) ? first_of_each_row() : ready_;
+      const LaneSet lanes = !kReadOnly && HWY_UNLIKELY(rows_repeat()) ? first_of_each_row() : ready_;
       for (const std::size_t lane : lanes) {
         const std::uint64_t place = places_[lane];
         if constexpr (!kReadOnly) next_rows_[lane] = inner_rows[place + 1];
@@ -131,9 +131,15 @@ class LaneSampler {
     });
   }
 
-  [[nodiscard]] HWY_INLINE bool rows_may_repeat() const {
+  [[nodiscard]] HWY_INLINE bool rows_repeat() const {
     const hn::RebindToUnsigned<Across> tag;
-    if constexpr (hn::MaxLanes(tag) < kLanes) return true;
+    if constexpr (hn::MaxLanes(tag) < kLanes) {
+      bool repeats = false;
+      for (std::size_t lane = 1; lane < kLanes; ++lane) {
+        for (std::size_t other = 0; other < lane; ++other) repeats |= next_rows_[lane] == next_rows_[other];
+      }
+      return repeats;
+    }
     static constexpr std::array<std::int32_t, 12> kRound{0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3};
     const auto rows = hn::LoadU(tag, next_rows_.data());
     const auto same_as = [&](std::size_t ahead) HWY_ATTR {

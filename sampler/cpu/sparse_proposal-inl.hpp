@@ -82,7 +82,7 @@ class SparseProposal {
     own_weights_[lane] = scales_[own].bound;
     prior_masses_[lane] = static_cast<float>(outer.prior_mass(own, scales_));
     small_masses_[lane] = prior_masses_[lane] + (header->mass * scales_.largest_ratio());
-    if constexpr (kFilters) {
+    if (filters()) {
       // A word's repeats in a document have the same candidates, until one of them moves.
       const std::uint64_t unseen = outer.moves() - std::exchange(moves_seen_[lane], outer.moves());
       const std::uint32_t if_new =
@@ -98,19 +98,29 @@ class SparseProposal {
 
   HWY_INLINE void propose(LaneSet lanes, const float* uniforms, TurnNumbers more,
                           ByLane<std::uint32_t>& proposed) {
-    if constexpr (kFilters) keep_shared_topics(lanes);
+    if constexpr (kMayFilter) {
+      if (filters()) keep_shared_topics(lanes);
+    }
     for (const std::size_t lane : lanes) {
       prefetch_row(*coming_[lane]);
-      if constexpr (kFilters) {
+      if (filters()) {
         hn::StoreU(hn::Set(Ints(), static_cast<std::int32_t>(rows_.spare().topic)), Ints(),
                    reinterpret_cast<std::int32_t*>(candidates_[lane] + candidate_counts_[lane]));
       }
       steps_[lane] = (candidate_counts_[lane] + kWidth - 1) / kWidth;
-      pieces_.add(lane, steps_[lane]);
-      sums_.clear(lane);
+      if constexpr (kWidth > 1) {
+        sums_.clear(lane);
+        pieces_.add(lane, steps_[lane]);
+      } else {
+        sums_.sum(lane, steps_[lane],
+                  [&](std::size_t step, hn::Vec<Floats> sum) HWY_ATTR { return weigh(lane, step, sum); });
+      }
     }
-    for (const std::uint32_t piece : pieces_.take())
-      weigh(PieceList::lane_of(piece), PieceList::number_of(piece));
+    for (const std::uint32_t piece : pieces_.take()) {
+      const std::size_t lane = PieceList::lane_of(piece);
+      const std::size_t step = PieceList::number_of(piece);
+      sums_.set_through(lane, step, weigh(lane, step, sums_.so_far(lane)));
+    }
     const LaneSet past = sums_.pick(uniforms, small_masses_.data());
     for (const std::size_t lane : lanes) proposed[lane] = find(lane);
     for (const std::size_t lane : past& lanes) proposed[lane] = place(lane, more.for_more(lane));
@@ -162,8 +172,11 @@ class SparseProposal {
   using Ints = hn::RebindToSigned<Floats>;
   static constexpr std::uint32_t kWidth = TurnSums<Floats>::kWidth;
   static constexpr std::uint32_t kNone = ~0U;
-  /// Then a token's candidates are only the entries that its outer row may share. Otherwise they are all.
-  static constexpr bool kFilters = std::is_same_v<Field, std::uint16_t> && kCanFilter;
+  static constexpr bool kMayFilter = std::is_same_v<Field, std::uint16_t> && kCanFilter;
+
+  /// Then a token's candidates are only the entries that its outer row may share. Otherwise they are all,
+  /// which was measured to be quicker in short rows.
+  [[nodiscard]] bool filters() const { return kMayFilter && mean_bytes_ > 20 * sizeof(Entry); }
 
   /// As many lines as rows have on average, and its last. A loop of its own length would be mispredicted.
   HWY_INLINE void prefetch_row(const Header& row) const {
@@ -198,7 +211,7 @@ class SparseProposal {
 
   /// Where a candidate is in the inner row.
   [[nodiscard]] HWY_INLINE std::uint32_t slot_of(std::size_t lane, std::uint32_t candidate) const {
-    return kFilters ? slots_[lane][candidate] : candidate;
+    return filters() ? slots_[lane][candidate] : candidate;
   }
 
   /// The counts of some entries without the token, and which of them has it.
@@ -214,18 +227,21 @@ class SparseProposal {
     return collect(Floats(), [&](std::size_t column) { return table[entries[column].topic]; });
   }
 
-  HWY_INLINE void weigh(std::size_t lane, std::size_t step) {
+  /// Adds a vector of a lane's candidates to a sum.
+  HWY_INLINE hn::Vec<Floats> weigh(std::size_t lane, std::size_t step, hn::Vec<Floats> sum) {
     const Entry* const entries = candidates_[lane] + (step * kWidth);
     hn::Mask<Ints> own;
     const auto others = others_in(entries, lane, own);
     const auto own_weight =
         hn::IfThenElseZero(hn::RebindMask(Floats(), own), hn::Set(Floats(), own_weights_[lane]));
-    sums_.add_products(lane, step, others, hn::Sub(look_up(weights_[lane], entries), own_weight));
+    const auto weights = hn::Sub(look_up(weights_[lane], entries), own_weight);
     hn::StoreMaskBits(Ints(), own, own_bits_[lane] + step);
+    return hn::MulAdd(others, weights, sum);
   }
 
   HWY_INLINE Topic find(std::size_t lane) {
-    picked_[lane] = sums_.template find<kFilters ? 2 : 4>(lane, steps_[lane]);
+    constexpr std::uint32_t kHalvings = kWidth == 1 ? 0 : (kMayFilter ? 2 : 4);
+    picked_[lane] = sums_.template find<kHalvings>(lane, steps_[lane]);
     return static_cast<Topic>(candidates_[lane][picked_[lane]].topic);
   }
 

@@ -105,9 +105,10 @@ class TurnSums {
 
   /// The same a step at a time: in order, after a clear().
   HWY_INLINE void clear(std::size_t lane) { hn::Store(hn::Zero(Floats()), Floats(), columns_[lane].data()); }
-  HWY_INLINE void add_products(std::size_t lane, std::size_t step, hn::Vec<Floats> left,
-                               hn::Vec<Floats> right) {
-    const auto sum = hn::MulAdd(left, right, hn::Load(Floats(), columns_[lane].data()));
+  [[nodiscard]] HWY_INLINE hn::Vec<Floats> so_far(std::size_t lane) const {
+    return hn::Load(Floats(), columns_[lane].data());
+  }
+  HWY_INLINE void set_through(std::size_t lane, std::size_t step, hn::Vec<Floats> sum) {
     hn::Store(sum, Floats(), running_[lane] + (step * kWidth));
     hn::Store(sum, Floats(), columns_[lane].data());
   }
@@ -161,8 +162,8 @@ class TurnSums {
     pick_one(lane, ends, uniform * ends.back());
   }
 
-  /// The index of the weight that was picked, by bisection. It takes at least kHalvings, so that a number of
-  /// steps that varies up to 2^kHalvings is not mispredicted.
+  /// The index of the weight that was picked, by bisection. After set_through() it may be told to take at
+  /// least kHalvings, so that a number of steps that varies up to 2^kHalvings is not mispredicted.
   template <std::uint32_t kHalvings = 0>
   [[nodiscard]] HWY_INLINE std::uint32_t find(std::size_t lane, std::uint32_t steps) const {
     const Weight* const running = running_[lane];
