@@ -51,7 +51,9 @@ void require_recount_matches(const Chain& chain) {
 TEST_CASE("threads that sum their moves in a few long documents keep the counts") {
   const Order order = GENERATE(Order::kWord, Order::kDocument);
   Random random(1, Purpose::kGenerate);
-  const Shard shard = random_shard(random, 6, 40, 20'000);
+  // With the more documents, large chunks are sampled in a copy of their rows.
+  const Shard shard =
+      GENERATE(false, true) ? random_shard(random, 300, 40, 3000) : random_shard(random, 6, 40, 20'000);
   Chain chain(work_of(shard, 12, 40, 2), Assignments(shard.tokens()), {.threads = 3, .order = order});
   for (std::uint64_t iteration = 1; iteration <= 3; ++iteration) chain.sweep(symmetric_sweep(12, iteration));
   require_recount_matches(chain);

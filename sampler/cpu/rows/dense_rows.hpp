@@ -40,6 +40,15 @@ class DenseRows {
     cells_.resize(rows * stride_);
   }
 
+  /// Keeps its memory.
+  void assign(const DenseRows& other) {
+    topics_ = other.topics_;
+    stride_ = other.stride_;
+    cells_ = other.cells_;
+    lengths_ = other.lengths_;
+    longest_ = other.longest();
+  }
+
   /// Sets the rows from `first` on.
   void fill(std::size_t first, const CountRows& source) {
     for (std::size_t row = 0; row < source.rows(); ++row) {

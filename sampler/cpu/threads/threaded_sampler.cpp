@@ -100,13 +100,19 @@ void ThreadedSampler::sample_chunk(const BatchVisit& visit, const Chunk& chunk, 
     scales.reset(visit.priors, visit.totals);
     worker.total_changes.assign(topics_, 0);
   }
-  grow(worker.moves, chunk.tokens.size());
+  // Measured: listing and summing a token's move costs as much as copying and comparing 40 cells. Among very
+  // few rows, the lanes would wait for one another.
+  constexpr std::size_t kMostCellsCopiedForToken = 32;
+  constexpr std::size_t kFewestRowsCopied = 256;
+  const bool copies = few_rows_ != nullptr && few_rows_->rows() >= kFewestRowsCopied &&
+                      few_rows_->size() <= kMostCellsCopiedForToken * chunk.tokens.size();
+  copies ? std::get<DenseRows>(*worker.own_rows).assign(*few_rows_) : grow(worker.moves, chunk.tokens.size());
 
   const bool is_piece = chunk.split != Chunk::kWhole;
   const std::uint32_t* const inner_rows = visit.tokens.inner_rows.data();
   Pass pass{
       .tokens = visit.tokens,
-      .inner = visit.inner,
+      .inner = copies ? *worker.own_rows : visit.inner,
       .outer = {.runs = &visit.runs,
                 .first_run = chunk.first_run,
                 .last_run = chunk.last_run,
@@ -118,10 +124,14 @@ void ThreadedSampler::sample_chunk(const BatchVisit& visit, const Chunk& chunk, 
       .random = visit.random,
       .first_number = (chunk.tokens.first - visit.runs.offsets.front()) * kLanes,
       .exact = chunk.tokens.size() < kFewestToShareRows,
-      .moves = worker.moves.data()};
+      .moves = copies ? nullptr : worker.moves.data()};
   sample_pass(pass, worker.workspace);
-  const std::span<const Move> moves(worker.moves.data(), pass.moves);
-  few_rows_ != nullptr ? sum_moves(moves, worker) : sort_moves(moves, result);
+  if (copies) {
+    sum_differences(worker);
+  } else {
+    const std::span<const Move> moves(worker.moves.data(), pass.moves);
+    few_rows_ != nullptr ? sum_moves(moves, worker) : sort_moves(moves, result);
+  }
 
   if (is_piece) {
     // All the tokens are of one row, which therefore changes as the totals do.
@@ -158,6 +168,14 @@ void ThreadedSampler::sum_moves(std::span<const Move> moves, Worker& worker) con
     --changes[(move.inner_row * stride) + move.from];
     ++changes[(move.inner_row * stride) + move.to];
   }
+}
+
+void ThreadedSampler::sum_differences(Worker& worker) const {
+  worker.cell_changes.resize(few_rows_->size());
+  const DenseRows::Cell* const before = few_rows_->cells(0);
+  const DenseRows::Cell* const after = std::get<DenseRows>(*worker.own_rows).cells(0);
+  const std::span<DenseRows::Cell> changes = worker.cell_changes;
+  for (std::size_t cell = 0; cell < changes.size(); ++cell) changes[cell] += after[cell] - before[cell];
 }
 
 void ThreadedSampler::merge_cells(std::size_t stripe) {

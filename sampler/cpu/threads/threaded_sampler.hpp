@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -49,6 +50,7 @@ class ThreadedSampler {
     HugeVector<Count> total_changes;
     HugeArray<Move> moves;
     HugeVector<DenseRows::Cell> cell_changes;  ///< To few_rows_ in this step. Losses wrap round.
+    std::unique_ptr<InnerRows> own_rows = std::make_unique<InnerRows>(std::in_place_type<DenseRows>);
     TopicTally tally;
   };
   /// What a chunk of the current step leaves for the second half.
@@ -63,6 +65,7 @@ class ThreadedSampler {
   void sample_chunk(const BatchVisit& visit, const Chunk& chunk, ChunkResult& result, int thread);
   void sort_moves(std::span<const Move> moves, ChunkResult& result);
   void sum_moves(std::span<const Move> moves, Worker& worker) const;
+  void sum_differences(Worker& worker) const;
 
   void merge_cells(std::size_t stripe);
   void merge(const BatchVisit& visit, std::span<const Chunk> chunks);
