@@ -23,6 +23,9 @@ namespace lyre::cpu::HWY_NAMESPACE {
 /// This takes a token from each of several lanes, with no word or document in common, and makes their
 /// proposals together. They are then accepted one by one against the true topic totals, which makes the
 /// result that of sampling them in sequence.
+///
+/// A Proposal holds the turn's tokens. It is told of each lane's outer row by follow() and of its token by
+/// begin(), proposes for all of them, and is then given each lane's topic by put() or move().
 template <typename Proposal>
 class LaneSampler {
   using Rows = typename Proposal::Rows;

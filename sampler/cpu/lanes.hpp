@@ -27,7 +27,7 @@ struct OuterSource {
 struct OpenRow {
   OuterRow row;
   std::uint32_t users = 0;  ///< Lanes that are in its run, or will end there.
-  std::uint64_t turn = 0;   ///< The last in which a lane claimed it.
+  std::uint64_t turn = 0;   ///< The last for which a lane claimed it.
 };
 
 /// Walks a range of tokens, with the current run's outer row open.

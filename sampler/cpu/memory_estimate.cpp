@@ -13,7 +13,7 @@ CpuKernelBytes estimate_cpu_kernel(const WorkSize& work, std::uint32_t topics, C
   constexpr double kRoomToGrow = 1.125;
   constexpr double kBytesInRun = 12;
   constexpr double kBytesInStagedRow = 24;
-  constexpr double kThreadBytesForTopic = 200;
+  constexpr double kThreadBytesForTopic = 300;
   const auto inner_rows = [&](double rows, double cells, double tokens) {
     if (cpu::DenseRows::pay(topics, rows, tokens, cells))
       return rows * sizeof(std::uint16_t) * (topics + cpu::kBlock);

@@ -35,7 +35,7 @@ namespace lyre::cpu::HWY_NAMESPACE {
 ///
 ///     inner       x outer        88%  non-zero only in the handful of topics that both rows have
 ///     inner prior x outer        10%  kept as a running sum by the outer row
-///     inner       x outer prior   2%  bounded from above, and summed only when a draw falls under the bound
+///     inner       x outer prior   2%  bounded by the row's mass, and summed only for a draw under that
 ///     inner prior x outer prior  <1%  kept as a running sum by TopicScales
 ///
 /// A token stays in the stored counts and is subtracted as they are read, so one that keeps its topic,
@@ -121,9 +121,9 @@ class SparseProposal {
       const std::size_t step = PieceList::number_of(piece);
       sums_.set_through(lane, step, weigh(lane, step, sums_.so_far(lane)));
     }
-    const LaneSet past = sums_.pick(uniforms, small_masses_.data());
+    const LaneSet past = lanes & sums_.pick(uniforms, small_masses_.data());
     for (const std::size_t lane : lanes) proposed[lane] = find(lane);
-    for (const std::size_t lane : past& lanes) proposed[lane] = place(lane, more.for_more(lane));
+    for (const std::size_t lane : past) proposed[lane] = place(lane, more.for_more(lane));
   }
 
   Topic propose_again(std::size_t lane, Random& random) {
