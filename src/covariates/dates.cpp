@@ -56,7 +56,7 @@ void remove_time(std::string& text) {
     if (after == next || is_month || (!is_offset && after - next > 4)) break;
     end = after;
   }
-  text.replace(start, end - start, " ");
+  text.replace(start, end - start, 1, ' ');
 }
 
 std::optional<DateParts> split_date(std::string_view text) {

@@ -31,6 +31,7 @@ Config import_settings(const Flags& flags, std::string format, fs::path path) {
     options.token_pattern = flags.text("token-regex");
   if (flags.is_on("skip-html")) options.strip = std::vector<std::string>{"markup"};
   std::vector<std::string> lists;
+  lists.reserve(2);  // GCC 12 warns of an overflow where this would grow.
   if (flags.has("stoplist-file")) {
     lists.push_back(fs::absolute(flags.text("stoplist-file")));
   } else if (flags.is_on("remove-stopwords")) {
