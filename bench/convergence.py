@@ -140,6 +140,8 @@ def draw(curves: Curves, level: float, title: str, path: Path) -> None:
 
     figure = Figure(figsize=(8, 4.5), layout="constrained")
     axes = figure.subplots()
+    lowest = min(point.perplexity for curve in curves.values() for point in curve)
+    highest = level * 1.4
     for name, curve in curves.items():
         times, perplexities = [point.seconds for point in curve], [point.perplexity for point in curve]
         axes.plot(
@@ -147,12 +149,12 @@ def draw(curves: Curves, level: float, title: str, path: Path) -> None:
             perplexities,
             marker="o",
             markersize=4,
-            label=name,
+            label=name if min(perplexities) < highest else f"{name}, above {highest:.0f}",
             linewidth=2.5 if name == "Lyre" else 1.2,
         )
     axes.axhline(level, color="grey", linestyle=":", label=f"level, {level:.0f}")
     axes.set(xlabel="seconds of training on one core", ylabel="held-out perplexity", title=title)
-    axes.set(xlim=(0, None), ylim=(level * 0.96, level * 1.4))
+    axes.set(xlim=(0, None), ylim=(lowest * 0.96, highest))
     axes.legend(loc="upper right")
     figure.savefig(path, dpi=110)
 
