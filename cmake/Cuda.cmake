@@ -15,7 +15,10 @@ if(LYRE_CUDA AND CMAKE_CUDA_COMPILER)
     return()
   endif()
   # Cards from sm_86 to sm_89 run the code for sm_80, and the driver compiles sm_90's for newer ones.
-  if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  if(NOT CMAKE_CUDA_ARCHITECTURES)
+    set(CMAKE_CUDA_ARCHITECTURES $ENV{CUDAARCHS}) # CMake itself reads it only in a new build folder.
+  endif()
+  if(NOT CMAKE_CUDA_ARCHITECTURES)
     set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
   endif()
   enable_language(CUDA)
