@@ -9,7 +9,8 @@ import numpy as np
 
 from lyre import _native
 from lyre._documents import Vocabulary
-from lyre._estimator import Given, TopicEstimator
+from lyre._estimator import TopicEstimator
+from lyre._reading import Given
 from lyre._run import Run
 from lyre._settings import Seed
 from lyre._tables import Names
