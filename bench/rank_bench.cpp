@@ -110,7 +110,8 @@ void time_rank(const Workload& job, int threads, int ranks) {
   const std::uint64_t documents = job.documents / ranks;
   for (std::uint64_t document = 1; document <= documents; ++document)
     shard.offsets.push_back(document * (job.tokens / ranks) / documents);
-  shard.words.resize(shard.offsets.back());
+  std::vector<WordId> words(shard.offsets.back());
+  shard.words.resize(words.size());
   Assignments planted(shard.tokens());
   Assignments uniform(shard.tokens());
   for_each_piece(shard, threads, [&](std::size_t first, std::size_t end, int /*thread*/) {
@@ -119,7 +120,8 @@ void time_rank(const Workload& job, int threads, int ranks) {
         return std::span(all).subspan(shard.offsets[document], shard.length(document));
       };
       model.draw_document(Random(1, Purpose::kGenerate).keyed(document), of_document(planted),
-                          of_document(shard.words));
+                          of_document(words));
+      shard.words.set(shard.offsets[document], of_document(words));
       Random random = Random(1, Purpose::kStart).keyed(document);
       for (Topic& topic : of_document(uniform)) topic = static_cast<Topic>(random.below(job.topics));
     }

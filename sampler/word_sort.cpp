@@ -16,7 +16,7 @@ UsedWords::UsedWords(const Shard& shard, std::size_t vocabulary_size, int thread
   bits_.resize((vocabulary_size / 64) + 1);
   const std::vector<std::size_t> cuts = cut_evenly(shard.tokens(), threads, std::identity());
   parallel_for(threads, cuts.size() - 1, [&](std::size_t range, int /*thread*/) {
-    for (const WordId word : std::span(shard.words).first(cuts[range + 1]).subspan(cuts[range])) {
+    for (const WordId word : shard.words.span().subspan(cuts[range], cuts[range + 1] - cuts[range])) {
       const std::atomic_ref<std::uint64_t> bits(bits_[word / 64]);
       if ((bits.load(std::memory_order_relaxed) & bit(word)) == 0)
         bits.fetch_or(bit(word), std::memory_order_relaxed);

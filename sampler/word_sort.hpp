@@ -84,12 +84,16 @@ class WordSort {
 
   template <typename Visit>
   void for_each_token(Visit visit) {
-    parallel_for(threads_, counters_.size() * word_shares_, [&](std::size_t index, int /*thread*/) {
+    shard_->words.span().visit([&](auto words) { for_each_token(words.data(), visit); });
+  }
+
+  template <typename Stored, typename Visit>
+  void for_each_token(const Stored* words, Visit visit) {
+    parallel_for(threads_, counters_.size() * word_shares_, [&, words](std::size_t index, int /*thread*/) {
       const std::size_t range = index / word_shares_;
       const std::size_t share = index % word_shares_;
       const std::size_t share_mask = word_shares_ - 1;
       const std::size_t rounds = documents_.rounds;
-      const WordId* const words = shard_->words.data();
       std::uint64_t* const counters = counters_[range].data();
       std::size_t document = cuts_[range] + ((documents_.round + rounds - (cuts_[range] % rounds)) % rounds);
       for (; document < cuts_[range + 1]; document += rounds) {

@@ -49,7 +49,7 @@ class DenseTokens {
 
   /// kStride is that of the rows, if it is known.
   template <bool kReadOnly, std::size_t kStride = 0>
-  HWY_INLINE void begin(std::size_t lane, const std::uint32_t* inner_rows, Topic own) {
+  HWY_INLINE void begin(std::size_t lane, const auto* inner_rows, Topic own) {
     const std::size_t stride = kStride != 0 ? kStride : stride_;
     prefetch_lines(all_cells_ + (inner_rows[kLookAhead / 2] * stride), stride * sizeof(Rows::Cell));
     Rows::Cell* cells = all_cells_ + (inner_rows[0] * stride);
@@ -126,7 +126,7 @@ class DenseProposal : public DenseTokens {
   }
 
   template <bool kReadOnly>
-  HWY_INLINE void begin(std::size_t lane, const std::uint32_t* inner_rows, Topic own) {
+  HWY_INLINE void begin(std::size_t lane, const auto* inner_rows, Topic own) {
     DenseTokens::begin<kReadOnly, Rows::stride_for(kMostTopics)>(lane, inner_rows, own);
     if constexpr (kMostTopics == 0) priors_[lane] = scales().priors().of_inner_row(*inner_rows);
   }

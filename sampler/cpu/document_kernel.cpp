@@ -25,6 +25,7 @@ class DocumentKernel final : public Kernel {
         batches_(work.batches.size()),
         rewriter_(threads_) {
     // Each batch has its own padding, because the next one's numbers are of other rows.
+    sampler_.tokens.inner_rows = NarrowVector::under(work.vocabulary_size);
     sampler_.tokens.inner_rows.resize(shard_.tokens() + (kLookAhead * batches_.size()));
     sampler_.tokens.topics.resize(sampler_.tokens.inner_rows.size());
     for (std::vector<std::size_t>& batches : batches_by_round(work))
@@ -194,12 +195,12 @@ class DocumentKernel final : public Kernel {
       }
       runs[batch].rows.resize(next_run);
       runs[batch].offsets.assign(next_run + std::size_t{1}, next_place);
-      std::fill_n(tokens.inner_rows.data() + next_place, kLookAhead, 0);
+      tokens.inner_rows.set(next_place, kNoRowsAhead);
       next_place += kLookAhead;
     }
     for_each_token(number, places, round.starts,
                    [&](std::uint64_t token, Place place, const Cursor& cursor, bool starts_run) {
-                     tokens.inner_rows[cursor.token] = place.inner_row;
+                     tokens.inner_rows.set(cursor.token, place.inner_row);
                      tokens.topics[cursor.token] = start[token];
                      if (!starts_run) return;
                      runs[place.batch].rows[cursor.runs - 1] = cursor.document;

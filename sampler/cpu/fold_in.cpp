@@ -195,7 +195,7 @@ HWY_EXPORT(fold_in_steps);
 
 /// Calls visit(word, tokens) for each distinct word, by rising id.
 template <typename Visit>
-void for_each_distinct(std::span<const WordId> tokens, std::vector<WordId>& sorted, Visit visit) {
+void for_each_distinct(NarrowSpan tokens, std::vector<WordId>& sorted, Visit visit) {
   sorted.assign(tokens.begin(), tokens.end());
   std::ranges::sort(sorted);
   for (std::size_t first = 0, end = 0; first < sorted.size(); first = end) {
@@ -212,7 +212,7 @@ void add_full_row(FoldIn::State& state, const WeightRow& row, float tokens) {
   state.full_tokens.push_back(tokens);
 }
 
-void fit_tokens(FoldIn::State& state, std::span<const WordId> tokens) {
+void fit_tokens(FoldIn::State& state, NarrowSpan tokens) {
   state.length = static_cast<double>(tokens.size());
   state.short_rows.clear();
   state.full_rows.clear();
@@ -270,7 +270,7 @@ void FoldIn::use_features(std::span<const Feature> features) {
 
 FoldIn::~FoldIn() = default;
 
-std::span<const float> FoldIn::fit(std::span<const WordId> tokens) {
+std::span<const float> FoldIn::fit(NarrowSpan tokens) {
   cpu::fit_tokens(*state_, tokens);
   return {state_->tokens.floats(), state_->model->topics()};
 }
@@ -281,7 +281,7 @@ void FoldIn::adopt(std::span<const float> fitted, std::size_t length) {
   cpu::take_no_steps(*state_);
 }
 
-double FoldIn::log_probability(std::span<const WordId> tokens) {
+double FoldIn::log_probability(NarrowSpan tokens) {
   State& state = *state_;
   const double total = state.length + state.alpha_sum;
   double sum = 0;

@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 
+#include "core/narrow_vector.hpp"
 #include "core/topic_weights.hpp"
 
 namespace lyre {
@@ -23,12 +24,12 @@ class FoldIn {
   void use_features(std::span<const Feature> features);
   /// The tokens expected in each topic, valid until the next call. A topic's proportion is its tokens plus
   /// its alpha, over the sum of those.
-  std::span<const float> fit(std::span<const WordId> tokens);
+  std::span<const float> fit(NarrowSpan tokens);
   /// Stands for fit(), where that has already given `fitted` for a document of this length.
   void adopt(std::span<const float> fitted, std::size_t length);
 
   /// The sum of log p(word) over other tokens of the document that was last fitted.
-  double log_probability(std::span<const WordId> tokens);
+  double log_probability(NarrowSpan tokens);
 
   struct State;
 

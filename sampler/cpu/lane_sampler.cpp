@@ -63,7 +63,7 @@ class LaneSampler {
 
   template <bool kReadOnly>
   HWY_NOINLINE void take_turns(std::uint64_t turns) {
-    const std::uint32_t* const inner_rows = pass_.tokens.inner_rows.data();
+    const NarrowSpan inner_rows = pass_.tokens.inner_rows.span();
     Topic* const topics = pass_.tokens.topics.data();
     const TopicScales::Totals totals = scales_.totals();
     Move* moves = pass_.moves;
@@ -71,23 +71,11 @@ class LaneSampler {
     for (const std::uint64_t last = turn_ + turns; !ready_.empty() && turn_ < last;) {
       const std::size_t first_number = turn_ % kTurnsDrawnAtOnce * kLanes;
       if (first_number == 0) draw_numbers();
-      // The hardware loses track of so many slow streams.
       const std::uint64_t ahead = places_[turn_++ % kLanes] + kStreamAhead;
-      __builtin_prefetch(inner_rows + ahead);
-      __builtin_prefetch(topics + ahead);
-
       const LaneSet lanes = !kReadOnly && HWY_UNLIKELY(rows_repeat()) ? first_of_each_row() : ready_;
-      for (const std::size_t lane : lanes) {
-        const std::uint64_t place = places_[lane];
-        if constexpr (!kReadOnly) next_rows_[lane] = inner_rows[place + 1];
-        const Topic own = topics[place];
-        owns_[lane] = own;
-        // Now, or the processor would read these totals ahead of the last lanes' writes, and have to go back.
-        if (HWY_UNLIKELY(totals.take(own))) suspect(own);
-        proposal_.template begin<kReadOnly>(lane, inner_rows + place, own);
-        if constexpr (kReadOnly)
-          proposal_.next_has_same_row(lane, inner_rows[place + 1] == inner_rows[place]);
-      }
+      inner_rows.wide()
+          ? begin_turn<kReadOnly>(lanes, inner_rows.data<std::uint32_t>(), topics, totals, ahead)
+          : begin_turn<kReadOnly>(lanes, inner_rows.data<std::uint16_t>(), topics, totals, ahead);
       proposal_.propose(lanes, &uniforms_[first_number], {.key = numbers_.for_more(first_number)}, chosen_);
 
       const LaneSet doubtful = doubtful_lanes(&tolerances_[first_number]);
@@ -103,13 +91,31 @@ class LaneSampler {
       for (const std::size_t lane : kReadOnly || Proposal::kLeavesTokenIn ? lanes & movers() : LaneSet()) {
         const std::uint64_t place = places_[lane] - 1;
         if constexpr (kReadOnly)
-          *moves++ = {
-              .inner_row = inner_rows[place], .from = static_cast<Topic>(owns_[lane]), .to = topics[place]};
+          *moves++ = {.inner_row = rows_[lane], .from = static_cast<Topic>(owns_[lane]), .to = topics[place]};
         if constexpr (Proposal::kLeavesTokenIn) proposal_.template move<kReadOnly>(lane, topics[place]);
       }
       if (HWY_UNLIKELY(!at_ends_.empty() || !suspects_.empty())) end_turn();
     }
     pass_.moves = moves;
+  }
+
+  template <bool kReadOnly>
+  HWY_INLINE void begin_turn(LaneSet lanes, const auto* inner_rows, const Topic* topics,
+                             const TopicScales::Totals& totals, std::uint64_t ahead) {
+    // The hardware loses track of so many slow streams.
+    __builtin_prefetch(inner_rows + ahead);
+    __builtin_prefetch(topics + ahead);
+    for (const std::size_t lane : lanes) {
+      const std::uint64_t place = places_[lane];
+      if constexpr (kReadOnly) rows_[lane] = inner_rows[place];
+      if constexpr (!kReadOnly) next_rows_[lane] = inner_rows[place + 1];
+      const Topic own = topics[place];
+      owns_[lane] = own;
+      // Now, or the processor would read these totals ahead of the last lanes' writes, and have to go back.
+      if (HWY_UNLIKELY(totals.take(own))) suspect(own);
+      proposal_.template begin<kReadOnly>(lane, inner_rows + place, own);
+      if constexpr (kReadOnly) proposal_.next_has_same_row(lane, inner_rows[place + 1] == inner_rows[place]);
+    }
   }
 
   /// Those whose proposals might fail, were all the other tokens to join the topic.
@@ -270,6 +276,7 @@ class LaneSampler {
   ByLane<std::uint32_t> chosen_{};     ///< Topic K stands for a proposal that failed.
   ByLane<std::uint32_t> owns_{};       ///< The topics that the tokens had.
   ByLane<std::uint32_t> next_rows_{};  ///< Inner ones, unless they are only read.
+  ByLane<std::uint32_t> rows_{};       ///< This turn's, if they are.
   LaneSet ready_;
   LaneSet at_ends_;  ///< Of their runs, after this turn.
   TurnNumbers numbers_;

@@ -24,7 +24,9 @@ CpuKernelBytes estimate_cpu_kernel(const WorkSize& work, std::uint32_t topics, C
     return (rows * sizeof(std::uint64_t)) + (cells * sizeof(CountRows::Unit));
   };
 
-  const double token_lists = work.tokens * (sizeof(Topic) + sizeof(std::uint32_t));
+  const std::size_t row_number =
+      NarrowVector::bytes_under(options.order == Order::kDocument ? work.batch_rows : work.documents);
+  const double token_lists = work.tokens * static_cast<double>(sizeof(Topic) + row_number);
   const double used_words = work.rounds * work.words_used;
   // Threads list a step's moves, and each has the lanes' open rows and scratch.
   const double moves =

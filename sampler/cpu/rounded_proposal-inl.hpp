@@ -41,7 +41,7 @@ class RoundedProposal : public DenseTokens {
   }
 
   template <bool kReadOnly>
-  HWY_INLINE void begin(std::size_t lane, const std::uint32_t* inner_rows, Topic own) {
+  HWY_INLINE void begin(std::size_t lane, const auto* inner_rows, Topic own) {
     DenseTokens::begin<kReadOnly>(lane, inner_rows, own);
     levels(lane).update(counts(lane), own, scales());
     // The most that keeps the row's factors within 15 bits together, so that no sum overflows.

@@ -72,7 +72,7 @@ class SparseProposal {
   }
 
   template <bool kReadOnly>
-  HWY_INLINE void begin(std::size_t lane, const std::uint32_t* inner_rows, Topic own) {
+  HWY_INLINE void begin(std::size_t lane, const auto* inner_rows, Topic own) {
     __builtin_prefetch(all_headers_ + inner_rows[kLookAhead]);
     coming_[lane] = all_headers_ + inner_rows[kLookAhead / 2];
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/narrow_vector.hpp"
 #include "core/types.hpp"
 #include "cpu/huge_vector.hpp"
 
@@ -27,10 +28,11 @@ inline constexpr std::size_t kPadding = 64;
 
 /// The sampler reads this far past a batch's last inner row number, to prefetch.
 inline constexpr std::size_t kLookAhead = 4;
+inline constexpr std::array<std::uint32_t, kLookAhead> kNoRowsAhead{};
 
 /// A kernel's tokens, by batch and then by outer row.
 struct Tokens {
-  HugeArray<std::uint32_t> inner_rows;
+  NarrowVector inner_rows;
   HugeArray<Topic> topics;
 };
 

@@ -24,19 +24,22 @@ class WordKernel final : public Kernel {
         rounds_(batches_by_round(work)),
         words_(work.batches.size()) {
     Tokens& tokens = sampler_.tokens;
+    tokens.inner_rows = NarrowVector::under(shard_.documents());
     tokens.inner_rows.resize(shard_.tokens() + kLookAhead);
-    std::ranges::fill(std::span(tokens.inner_rows).last(kLookAhead), 0);
+    tokens.inner_rows.set(shard_.tokens(), kNoRowsAhead);
     tokens.topics.resize(shard_.tokens());
-    sort_rounds([&](std::size_t batch) -> std::span<const WordId> { return work.batches[batch].words; },
-                [&](std::uint32_t round, WordSort& sort) {
-                  sort.place_tokens(
-                      [inner_rows = tokens.inner_rows.data(), to = tokens.topics.data(), from = start.data()](
-                          std::uint32_t document, std::uint64_t token, std::uint64_t place) {
-                        inner_rows[place] = document;
-                        to[place] = from[token];
-                      });
-                  plan_round(work, rounds_[round], sort.runs);
-                });
+    sort_rounds(
+        [&](std::size_t batch) -> std::span<const WordId> { return work.batches[batch].words; },
+        [&](std::uint32_t round, WordSort& sort) {
+          tokens.inner_rows.edit([&]<typename Stored>(std::span<Stored> rows) {
+            sort.place_tokens([inner_rows = rows.data(), to = tokens.topics.data(), from = start.data()](
+                                  std::uint32_t document, std::uint64_t token, std::uint64_t place) {
+              inner_rows[place] = static_cast<Stored>(document);
+              to[place] = from[token];
+            });
+          });
+          plan_round(work, rounds_[round], sort.runs);
+        });
     count_documents(start);
   }
 

@@ -33,8 +33,8 @@ class ChunkTokens {
   [[nodiscard]] std::size_t document(std::size_t index) const { return first_document_ + (index * rounds_); }
 
   /// Copies from an array with a value for each of the shard's tokens, for the chunk's from `first` on.
-  template <typename Value>
-  void gather(const Value* of_shard, std::size_t first, std::span<Value> to) const {
+  template <typename Stored, typename Value>
+  void gather(const Stored* of_shard, std::size_t first, std::span<Value> to) const {
     for_each_run(first, to.size(), [&](std::size_t in_shard, std::size_t at, std::size_t count) {
       std::copy_n(of_shard + in_shard, count, &to[at]);
     });

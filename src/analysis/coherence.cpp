@@ -85,7 +85,7 @@ void Cooccurrence::leave(std::uint32_t slot, std::uint64_t window) {
   }
 }
 
-void Cooccurrence::add_document(std::span<const WordId> tokens) {
+void Cooccurrence::add_document(NarrowSpan tokens) {
   const std::size_t length = std::min(shape_.length, tokens.size());
   for (const WordId word : tokens.first(length)) enter(slot_of(word), 0);
   const std::size_t windows = tokens.size() - length + 1;

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/narrow_vector.hpp"
 #include "inference/model.hpp"
 
 namespace lyre {
@@ -26,7 +27,7 @@ class alignas(64) Cooccurrence {
   Cooccurrence(std::span<const WordList> topics, Windows windows);
 
   /// Any id that is no top word only takes up its place.
-  void add_document(std::span<const WordId> tokens);
+  void add_document(NarrowSpan tokens);
   /// All that was counted, to add up with that of copies which were given other documents.
   [[nodiscard]] std::vector<std::uint64_t> counts() const;
   void set_counts(std::span<const std::uint64_t> counts);

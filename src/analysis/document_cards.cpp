@@ -20,7 +20,7 @@ struct CorpusChecksum {
   std::uint64_t documents = 0;
   std::uint64_t hash = 0;
 
-  void add(std::span<const WordId> words) {
+  void add(NarrowSpan words) {
     ++documents;
     for (const WordId word : words) hash = scramble(hash + word + 1);
   }
@@ -76,7 +76,7 @@ class TextFinder {
   TextFinder(const Model& model, bool has_parts)
       : model_(&model), preparation_(preparation_from_json(model.preparation)), has_parts_(has_parts) {}
 
-  void want(DocumentCard& card, std::span<const WordId> words) {
+  void want(DocumentCard& card, NarrowSpan words) {
     const Wanted wanted{.card = &card, .words = {words.begin(), words.end()}};
     wanted_.emplace(card.id, wanted);
     if (const std::size_t mark = card.id.rfind('#');

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t kWordsOnCard = 24;
 
-std::vector<WordId> commonest_first(std::span<const WordId> tokens) {
+std::vector<WordId> commonest_first(NarrowSpan tokens) {
   std::vector<WordId> sorted(tokens.begin(), tokens.end());
   std::ranges::sort(sorted);
   std::vector<std::pair<std::ptrdiff_t, WordId>> ranked;  // With counts negated.
@@ -32,7 +32,7 @@ std::string shortened_for_card(std::string_view text, std::size_t most_bytes) {
   return std::string(text.substr(0, end)) + "\u2026";
 }
 
-std::string card_words(const Model& model, std::span<const WordId> tokens, bool ordered) {
+std::string card_words(const Model& model, NarrowSpan tokens, bool ordered) {
   const std::vector<WordId> words =
       ordered ? std::vector(tokens.begin(), tokens.end()) : commonest_first(tokens);
   std::string text;

@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include "core/narrow_vector.hpp"
 #include "core/shard.hpp"
 #include "inference/model.hpp"
 #include "store/checkpoint_parts.hpp"
@@ -15,7 +16,7 @@ namespace lyre {
 struct FittedDocument {
   DocumentId number;
   std::string_view id;
-  std::span<const WordId> words;  ///< Those that the model knows.
+  NarrowSpan words;               ///< Those that the model knows.
   std::span<const float> tokens;  ///< In each topic.
   /// A proportion is its tokens plus its alpha, over the sum of those. With covariates, these are its own.
   const Priors* priors;

@@ -23,7 +23,7 @@ inline Shard take_held_out(Shard& shard, double share) {
       if (leaves) {
         held_out.words.push_back(shard.words[token]);
       } else {
-        shard.words[kept++] = shard.words[token];
+        shard.words.set(kept++, shard.words[token]);
       }
     }
     shard.offsets[document + 1] = kept;
@@ -38,8 +38,7 @@ inline Shard with_held_out(const Shard& training, const Shard& held_out) {
   Shard whole{.first_document = training.first_document, .words = {}};
   whole.words.reserve(training.tokens() + held_out.tokens());
   for (std::size_t document = 0; document < training.documents(); ++document) {
-    const auto words = (held_out.length(document) > 0 ? held_out : training).document(document);
-    whole.words.insert(whole.words.end(), words.begin(), words.end());
+    whole.words.append((held_out.length(document) > 0 ? held_out : training).document(document));
     whole.end_document();
   }
   return whole;

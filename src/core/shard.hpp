@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/features.hpp"
-#include "core/large_vector.hpp"
+#include "core/narrow_vector.hpp"
 #include "core/types.hpp"
 
 namespace lyre {
@@ -17,7 +17,7 @@ struct Shard {
   /// Document d holds the tokens from offsets[d] to offsets[d + 1].
   std::vector<std::uint64_t> offsets{0};
   /// Each token's word, in the order of the input.
-  LargeVector<WordId> words;
+  NarrowVector words;
   Features features{};
 
   [[nodiscard]] std::size_t documents() const { return offsets.size() - 1; }
@@ -25,8 +25,10 @@ struct Shard {
   [[nodiscard]] std::size_t length(std::size_t document) const {
     return offsets[document + 1] - offsets[document];
   }
-  [[nodiscard]] std::span<const WordId> document(std::size_t document) const {
-    return std::span(words).subspan(offsets[document], length(document));
+  [[nodiscard]] NarrowSpan document(std::size_t document) const { return words_of(document, document + 1); }
+  /// Of a range of documents.
+  [[nodiscard]] NarrowSpan words_of(std::size_t first, std::size_t end) const {
+    return words.span().subspan(offsets[first], offsets[end] - offsets[first]);
   }
 
   /// Makes a document of the words added since the last call.

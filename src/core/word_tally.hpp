@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/narrow_vector.hpp"
 #include "core/types.hpp"
 
 namespace lyre {
@@ -16,13 +17,15 @@ class WordTally {
 
   /// Calls visit(WordId, tokens) for each distinct word, in the order of their first tokens.
   template <typename Visit>
-  void for_each_distinct(std::span<const WordId> tokens, Visit visit) {
+  void for_each_distinct(NarrowSpan tokens, Visit visit) {
     if (distinct_.size() < tokens.size()) distinct_.resize(tokens.size());
     std::size_t found = 0;
-    for (const WordId word : tokens) {
-      distinct_[found] = word;
-      found += counts_[word]++ == 0 ? 1 : 0;  // A branch here could not be predicted.
-    }
+    tokens.visit([&](auto words) {
+      for (const WordId word : words) {
+        distinct_[found] = word;
+        found += counts_[word]++ == 0 ? 1 : 0;  // A branch here could not be predicted.
+      }
+    });
     for (const WordId word : std::span(distinct_).first(found)) visit(word, std::exchange(counts_[word], 0));
   }
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include "core/narrow_vector.hpp"
 #include "core/string_table.hpp"
 #include "core/types.hpp"
 #include "corpus/options.hpp"
@@ -14,8 +15,8 @@ namespace lyre {
 /// A document as it was written, valid during a visit. It is never cut into parts.
 struct OriginalText {
   std::string_view id;
-  std::string_view text;          ///< With a line break between its columns.
-  std::span<const WordId> words;  ///< Those that the vocabulary has.
+  std::string_view text;  ///< With a line break between its columns.
+  NarrowSpan words;       ///< Those that the vocabulary has.
 };
 
 /// Reads a corpus as stream_corpus_against does, in order. Returns false at once if it holds no text.

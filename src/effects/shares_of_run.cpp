@@ -70,7 +70,7 @@ DocumentShares shares_of_run(const RunFolder& folder, const Model& model, int th
   fitted.reserve(documents.size() * model.weights.topics());
   documents.visit_fitted(model, threads, [&](const FittedDocument& document) {
     if (!metadata.empty()) require_own_row(folder, metadata[0], document.number, document.id);
-    shard.words.insert(shard.words.end(), document.words.begin(), document.words.end());
+    shard.words.append(document.words);
     shard.end_document();
     const double total = static_cast<double>(document.words.size()) + document.priors->alpha_sum();
     for (std::size_t topic = 0; topic < document.tokens.size(); ++topic)

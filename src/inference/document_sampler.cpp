@@ -31,8 +31,7 @@ DocumentSampler::DocumentSampler(const TopicWeights& model) : model_(&model), ma
     inverse_mass_.push_back(static_cast<float>(1 / model.mass(topic)));
 }
 
-void DocumentSampler::refine(std::span<const WordId> words, std::span<const double> alpha,
-                             std::span<float> tokens) {
+void DocumentSampler::refine(NarrowSpan words, std::span<const double> alpha, std::span<float> tokens) {
   if (words.empty() || words.size() > kMostTokens) return;
   alpha_.assign(alpha.begin(), alpha.end());
   lay_out(words);
@@ -54,7 +53,7 @@ void DocumentSampler::refine(std::span<const WordId> words, std::span<const doub
   });
 }
 
-void DocumentSampler::lay_out(std::span<const WordId> words) {
+void DocumentSampler::lay_out(NarrowSpan words) {
   sorted_.assign(words.begin(), words.end());
   std::ranges::sort(sorted_);
   words_.clear();

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "core/narrow_vector.hpp"
 #include "core/random.hpp"
 #include "core/topic_weights.hpp"
 
@@ -22,7 +23,7 @@ class alignas(64) DocumentSampler {
   explicit DocumentSampler(const TopicWeights& model);
 
   /// `tokens` has EM's tokens in each topic, from which the chain starts, and gets the chain's mean.
-  void refine(std::span<const WordId> words, std::span<const double> alpha, std::span<float> tokens);
+  void refine(NarrowSpan words, std::span<const double> alpha, std::span<float> tokens);
 
  private:
   /// One of the document's distinct words.
@@ -32,7 +33,7 @@ class alignas(64) DocumentSampler {
     double credit = 0;     ///< The sum of 1 / (all the mass) over the draws that count.
   };
 
-  void lay_out(std::span<const WordId> words);
+  void lay_out(NarrowSpan words);
   void start(std::span<const float> tokens, Random& random);
   void sweep(bool counts, Random& random);
   void add(Topic topic);

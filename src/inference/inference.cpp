@@ -79,14 +79,14 @@ Halves split_in_halves(DocumentRange documents, int threads) {
       const std::size_t half = halves.fitted.length(index);
       if (half == 0) continue;
       // Sorted first, so that the split is the same in whatever order a format lists the tokens.
-      tokens.assign(shard.document(document).begin(), shard.document(document).end());
+      shard.document(document).copy_to(tokens);
       std::ranges::sort(tokens);
       Random random = splits.keyed(shard.first_document + document);
       for (std::size_t at = 0; at < half; ++at) {
         std::swap(tokens[at], tokens[at + random.below(tokens.size() - at)]);
       }
-      std::ranges::copy(std::span(tokens).first(half), &halves.fitted.words[halves.fitted.offsets[index]]);
-      std::ranges::copy(std::span(tokens).subspan(half), &halves.scored.words[halves.scored.offsets[index]]);
+      halves.fitted.words.set(halves.fitted.offsets[index], std::span(tokens).first(half));
+      halves.scored.words.set(halves.scored.offsets[index], std::span(tokens).subspan(half));
     }
   }
   return halves;
@@ -100,7 +100,7 @@ std::uint64_t drop_unseen_words(Shard& shard, std::span<const std::uint64_t> fre
   std::uint64_t token = 0;
   for (std::size_t document = 1; document < shard.offsets.size(); ++document) {
     for (; token < shard.offsets[document]; ++token) {
-      if (frequencies[shard.words[token]] > 0) shard.words[kept++] = shard.words[token];
+      if (frequencies[shard.words[token]] > 0) shard.words.set(kept++, shard.words[token]);
     }
     shard.offsets[document] = kept;
   }

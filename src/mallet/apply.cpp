@@ -41,8 +41,7 @@ struct Application {
 
 /// A document's log probability by the left-to-right estimate of Wallach and others (2009), without
 /// resampling.
-double left_to_right(const TopicWeights& weights, std::span<const WordId> words, std::size_t particles,
-                     Random random) {
+double left_to_right(const TopicWeights& weights, NarrowSpan words, std::size_t particles, Random random) {
   const Priors& priors = weights.priors();
   std::vector<std::vector<double>> counts(particles, priors.alpha);
   std::vector<double> in_topic(priors.topics());

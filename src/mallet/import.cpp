@@ -68,7 +68,7 @@ void number_by_first_appearance(Communicator& world, Corpus& corpus, int threads
   Shard& shard = corpus.shard;
   for_each_piece(shard, threads, [&](std::size_t from, std::size_t end, int /*thread*/) {
     for (std::uint64_t at = shard.offsets[from]; at < shard.offsets[end]; ++at) {
-      shard.words[at] = renumbered[shard.words[at]];
+      shard.words.set(at, renumbered[shard.words[at]]);
     }
   });
 }

@@ -108,6 +108,10 @@ int choose_threads(Communicator& world, std::optional<int> stated) {
   return threads_for(survey_cores(world), stated);
 }
 
+bool has_gpu(Communicator& world, DeviceChoice wanted) {
+  return world.allreduced<std::int64_t>(choose_gpu(world, wanted).device ? 1 : 0) > 0;
+}
+
 std::vector<std::string> group_by_rank(const std::vector<std::string>& lines) {
   std::vector<std::string> distinct;
   for (const std::string& line : lines) {

@@ -24,6 +24,9 @@ struct Placement {
 /// How many threads this rank runs: as stated, or its share of the cores that it may use. Collective.
 int choose_threads(Communicator& world, std::optional<int> stated);
 
+/// Whether any rank has a GPU that it may use. Collective; failures are agreed.
+bool has_gpu(Communicator& world, DeviceChoice wanted);
+
 template <typename AnyKernel>
 struct Placed {
   std::unique_ptr<AnyKernel> kernel;

@@ -17,8 +17,10 @@ double program_and_shard_bytes(const CorpusProfile& corpus, double ranks) {
   constexpr double kBytesForPeer = 0.3e6;
   constexpr double kBytesForDocument = 24;  // Its offset, and its id with an offset.
   const double program = kProgramBytes + (ranks > 1 ? kMpiBytes + (kBytesForPeer * ranks) : 0);
-  const double shard = (sizeof(WordId) * static_cast<double>(corpus.scale.tokens)) +
-                       (kBytesForDocument * static_cast<double>(corpus.scale.documents));
+  const double shard =
+      (static_cast<double>(NarrowVector::bytes_under(static_cast<double>(corpus.scale.words)) *
+                           corpus.scale.tokens)) +
+      (kBytesForDocument * static_cast<double>(corpus.scale.documents));
   const double frequencies = sizeof(std::uint64_t) * static_cast<double>(corpus.scale.words);
   return program + ((shard + vocabulary_bytes(corpus)) / ranks) + frequencies;
 }

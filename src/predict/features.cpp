@@ -11,7 +11,7 @@ constexpr float kFewestTopicTokens = 0.01F;
 
 /// Calls visit(word, count), by rising word.
 template <typename Visit>
-void for_each_distinct(std::span<const WordId> tokens, Visit visit) {
+void for_each_distinct(NarrowSpan tokens, Visit visit) {
   std::vector<WordId> sorted(tokens.begin(), tokens.end());
   std::ranges::sort(sorted);
   for (std::size_t first = 0, end = 0; first < sorted.size(); first = end) {

@@ -139,8 +139,8 @@ Examples read_examples(Communicator& world, const Model& model, CorpusOptions fi
   examples.first = std::ranges::lower_bound(rows, read.first_document) - rows.begin();
   for (const std::size_t row : std::span(rows).subspan(examples.first)) {
     if (row >= read.first_document + read.documents()) break;
-    const std::span<const WordId> words = read.document(row - read.first_document);
-    examples.shard.words.insert(examples.shard.words.end(), words.begin(), words.end());
+    const NarrowSpan words = read.document(row - read.first_document);
+    examples.shard.words.append(words);
     examples.shard.end_document();
   }
   KnownTokens known{.unknown_tokens = world.is_root() ? table.unknown_tokens : 0};

@@ -133,7 +133,7 @@ class Search {
     DocumentFrequencies frequencies(model_.vocabulary.size());
     documents_.visit_words(model_, [&](const Shard& shard, const StringTable& ids) {
       for (std::size_t document = 0; document < shard.documents(); ++document) {
-        const std::span<const WordId> words = shard.document(document);
+        const NarrowSpan words = shard.document(document);
         frequencies.add(words);
         if (options_->like != ids[document]) continue;
         if (example_) {

@@ -13,7 +13,7 @@ double damped(std::uint32_t tokens) { return 1 + std::log(tokens); }
 
 }  // namespace
 
-void DocumentFrequencies::add(std::span<const WordId> document) {
+void DocumentFrequencies::add(NarrowSpan document) {
   tally_.for_each_distinct(document, [&](WordId word, std::uint32_t /*tokens*/) { ++counts_[word]; });
   ++documents_;
 }
@@ -76,7 +76,7 @@ std::vector<double> Similarity::topic_lengths(const TopicWeights& topics) const 
   return lengths;
 }
 
-std::span<const Likeness> Similarity::of(std::span<const WordId> words, std::span<const float> tokens) {
+std::span<const Likeness> Similarity::of(NarrowSpan words, std::span<const float> tokens) {
   std::ranges::fill(results_, Likeness{});
   if (words.empty()) return results_;
   double squares = 0;

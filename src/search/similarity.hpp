@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "core/narrow_vector.hpp"
 #include "core/word_tally.hpp"
 #include "inference/model.hpp"
 
@@ -15,7 +16,7 @@ class DocumentFrequencies {
   explicit DocumentFrequencies(std::size_t vocabulary_size)
       : tally_(vocabulary_size), counts_(vocabulary_size) {}
 
-  void add(std::span<const WordId> document);
+  void add(NarrowSpan document);
   /// Each word's 1 + ln((1 + all documents) / (1 + its documents)).
   [[nodiscard]] std::vector<float> inverses() const;
 
@@ -42,7 +43,7 @@ class Similarity {
              std::span<const std::vector<WordId>> queries);
 
   /// `tokens` are the document's in each topic. The result is for each query, and valid until the next call.
-  std::span<const Likeness> of(std::span<const WordId> words, std::span<const float> tokens);
+  std::span<const Likeness> of(NarrowSpan words, std::span<const float> tokens);
 
  private:
   struct Posting {

@@ -22,9 +22,8 @@ struct alignas(64) BlockInHand {
   std::uint32_t checksum = 0;
 };
 
-template <typename Value>
-void write_part(SectionWriter& file, const Shard& shard, std::span<const Value> values,
-                const StringTable& ids, int threads) {
+template <typename Values>
+void write_part(SectionWriter& file, const Shard& shard, Values values, const StringTable& ids, int threads) {
   const std::vector<std::size_t> starts =
       cut_into_pieces(shard, kTokensInBlock, kTokensInBlock / kDocumentsInBlock);
   std::vector<BlockInHand> hands(threads);
@@ -38,8 +37,8 @@ void write_part(SectionWriter& file, const Shard& shard, std::span<const Value> 
       block.lengths.push_back(static_cast<std::uint32_t>(shard.length(document)));
       if (!ids.empty()) block.ids.push_back(ids[document]);
     }
-    pack_tokens(values.first(shard.offsets[starts[index + 1]]).subspan(shard.offsets[starts[index]]),
-                block.values);
+    const std::uint64_t first = shard.offsets[starts[index]];
+    pack_tokens(values.subspan(first, shard.offsets[starts[index + 1]] - first), block.values);
     encode_record(block, archive);
     checksum = SectionWriter::checksum_of(archive);
   };
@@ -91,7 +90,7 @@ void write_state_part(SectionWriter& file, const Shard& shard, std::span<const T
 }
 
 void write_corpus_part(SectionWriter& file, const Shard& shard, const StringTable& ids, int threads) {
-  write_part<WordId>(file, shard, shard.words, ids, threads);
+  write_part(file, shard, shard.words.span(), ids, threads);
 }
 
 void verify_state_part(const CheckpointFolder& folder, const Manifest& manifest, std::size_t part,
@@ -120,7 +119,7 @@ void visit_stored_corpus(const CheckpointFolder& folder, const CorpusRecord& cor
       shard.first_document = starts[index];
       shard.offsets = read_block(file, index, vocabulary_size, block);
       shard.words.resize(block.values.size());
-      std::ranges::copy(block.values, shard.words.begin());
+      shard.words.set(0, block.values);
       file.require(block.first_document == starts[index] && block.ids.size() == shard.documents() &&
                        starts[index] + shard.documents() == starts[index + 1],
                    block_name(index));

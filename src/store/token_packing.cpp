@@ -12,17 +12,17 @@ namespace {
 constexpr unsigned kMostBytesInStep = 5;
 
 /// Calls pack(some tokens, out) for a few at a time. It may write 8 bytes past the end that it returns.
-template <typename Value, typename Pack>
-void append_packed(std::span<const Value> tokens, std::vector<std::uint8_t>& bytes, Pack pack) {
+template <typename Tokens, typename Pack>
+void append_packed(Tokens tokens, std::vector<std::uint8_t>& bytes, Pack pack) {
   constexpr std::size_t kAtOnce = 1024;
   std::array<std::uint8_t, (kMostBytesInStep * kAtOnce) + 8> buffer{};
   for (std::size_t first = 0; first < tokens.size(); first += kAtOnce) {
-    const std::span<const Value> some = tokens.subspan(first, std::min(kAtOnce, tokens.size() - first));
+    const Tokens some = tokens.subspan(first, std::min(kAtOnce, tokens.size() - first));
     bytes.insert(bytes.end(), buffer.data(), pack(some, buffer.data()));
   }
 }
 
-std::uint8_t* pack_steps(std::span<const WordId> words, WordId last, std::uint8_t* out) {
+std::uint8_t* pack_steps(NarrowSpan words, WordId last, std::uint8_t* out) {
   for (const WordId word : words) {
     const std::uint32_t step = word - last;
     std::uint32_t code = step << 1U ^ (0 - (step >> 31U));
@@ -58,10 +58,10 @@ std::uint8_t* pack_bits(std::span<const Topic> topics, unsigned width, std::uint
 
 }  // namespace
 
-void pack_tokens(std::span<const WordId> words, std::vector<std::uint8_t>& bytes) {
+void pack_tokens(NarrowSpan words, std::vector<std::uint8_t>& bytes) {
   bytes.clear();
   WordId last = 0;
-  append_packed(words, bytes, [&](std::span<const WordId> some, std::uint8_t* out) {
+  append_packed(words, bytes, [&](NarrowSpan some, std::uint8_t* out) {
     out = pack_steps(some, last, out);
     last = some.back();
     return out;

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/narrow_vector.hpp"
 #include "core/types.hpp"
 
 // A checkpoint's time is mostly the disk's, so its tokens are packed. docs/file-formats.md has the layouts.
@@ -12,7 +13,7 @@
 namespace lyre {
 
 /// Each word as its step from the one before, which in a sorted document is a byte or two.
-void pack_tokens(std::span<const WordId> words, std::vector<std::uint8_t>& bytes);
+void pack_tokens(NarrowSpan words, std::vector<std::uint8_t>& bytes);
 /// Each topic in as many bits as the largest needs.
 void pack_tokens(std::span<const Topic> topics, std::vector<std::uint8_t>& bytes);
 

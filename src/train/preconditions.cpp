@@ -39,9 +39,11 @@ void check_trainable(const Shard& shard, std::span<const std::uint64_t> frequenc
   insist(commonest <= kMaxCount, fmt::format("a word occurs more than {} times", kMaxCount));
   const bool all_counted = std::ranges::min(frequencies) > 0;
   for_each_piece(shard, threads, [&](std::size_t first, std::size_t end, int /*thread*/) {
-    const auto words = std::span(shard.words).first(shard.offsets[end]).subspan(shard.offsets[first]);
+    const NarrowSpan words = shard.words_of(first, end);
     WordId last = 0;
-    for (const WordId word : words) last = std::max(last, word);
+    words.visit([&](auto stored) {
+      for (const WordId word : stored) last = std::max(last, word);
+    });
     insist(last < frequencies.size() &&
                (all_counted || std::ranges::all_of(
                                    words, [&](WordId word) { return frequencies[word] > 0; })),

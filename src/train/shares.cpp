@@ -55,22 +55,24 @@ Bytes pack_documents(const Corpus& corpus, std::size_t first, std::size_t end) {
     metadata.push_back(corpus.metadata[cell]);
   Bytes bytes;
   corpus::put(bytes, std::span(shard.offsets).subspan(first, end - first + 1));
-  corpus::put(
-      bytes, std::span(shard.words).subspan(shard.offsets[first], shard.offsets[end] - shard.offsets[first]));
+  std::vector<WordId> words;
+  shard.words_of(first, end).copy_to(words);
+  corpus::put(bytes, std::span(words));
   corpus::put(bytes, ids);
   corpus::put(bytes, metadata);
   return bytes;
 }
 
 void append_documents(std::span<const std::byte> bytes, Corpus& corpus) {
-  Shard part;
-  corpus::take(bytes, part.offsets);
-  corpus::take(bytes, part.words);
+  std::vector<std::uint64_t> offsets;
+  std::vector<WordId> words;
+  corpus::take(bytes, offsets);
+  corpus::take(bytes, words);
   Shard& shard = corpus.shard;
-  for (const std::uint64_t end : std::span(part.offsets).subspan(1)) {
-    shard.offsets.push_back(shard.tokens() + end - part.offsets.front());
+  for (const std::uint64_t end : std::span(offsets).subspan(1)) {
+    shard.offsets.push_back(shard.tokens() + end - offsets.front());
   }
-  shard.words.insert(shard.words.end(), part.words.begin(), part.words.end());
+  shard.words.append(words);
   for (StringTable* const table : {&corpus.document_ids, &corpus.metadata}) {
     StringTable strings;
     corpus::take(bytes, strings);
@@ -154,7 +156,7 @@ void move_to_shares(Communicator& world, std::span<const double> shares, Corpus&
       ++end;
     outgoing.push_back(pack_documents(corpus, first, end));
   }
-  corpus.shard = {};
+  corpus.shard = {.words = NarrowVector::under(corpus.frequencies.size())};
   corpus.document_ids = corpus.metadata = {};
   for (Bytes& bytes : world.alltoall(std::move(outgoing))) append_documents(std::exchange(bytes, {}), corpus);
   corpus.shard.first_document = sum_below(world, corpus.shard.documents());

@@ -109,7 +109,7 @@ TEST_CASE("ranks and threads change nothing, and the preparation replays", "[ran
         CHECK(part.shard.first_document == streamed.documents());
         CHECK(part.document_ids[0] == std::to_string(streamed.documents() + 1));
         for (std::size_t d = 0; d < part.shard.documents(); ++d) {
-          std::ranges::copy(part.shard.document(d), std::back_inserter(streamed.words));
+          streamed.words.append(part.shard.document(d));
           streamed.end_document();
         }
       });

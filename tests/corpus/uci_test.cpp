@@ -61,7 +61,7 @@ TEST_CASE("a document's later entries are read as its first is, whatever their d
             alone, {scratch.write("docword.txt", replaced(after_first(line), "12345678\n2", "12345\n2"))},
             table_of(Texts(12345, "w")), {}, 1)
             .shard;
-    return std::tuple(shard.length(0), shard.tokens() - 1, shard.words.back() + 1);
+    return std::tuple(shard.length(0), shard.tokens() - 1, shard.words[shard.tokens() - 1] + 1);
   };
   CHECK(entry_of("1 7 9") == std::tuple(10, 9, 7));
   CHECK(entry_of("1 12345 10\r") == std::tuple(11, 10, 12345));

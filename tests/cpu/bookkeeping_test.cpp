@@ -126,7 +126,8 @@ TEST_CASE("a corpus with a hot word and a large vocabulary keeps its counts, in 
   constexpr std::size_t kWords = 30'000;
   Random random(2, Purpose::kGenerate);
   Shard shard = random_shard(random, 600, GENERATE(false, true) ? kWords : 300, 200);
-  for (WordId& word : shard.words) word = random.below(5) == 0 ? 7 : word;
+  for (std::size_t token = 0; token < shard.tokens(); ++token)
+    if (random.below(5) == 0) shard.words.set(token, 7);
   const std::uint32_t topics = GENERATE(20U, 1500U);
   const CpuOptions options{
       .threads = GENERATE(1, 5), .order = GENERATE(Order::kWord, Order::kDocument), .whole_corpus = false};
@@ -160,7 +161,8 @@ TEST_CASE("a corpus with a hot word and a large vocabulary keeps its counts, in 
 TEST_CASE("visits that run out of time go round a batch, and starve no token") {
   Random random(4, Purpose::kGenerate);
   Shard shard = random_shard(random, 300, 200, 100);
-  for (WordId& word : shard.words) word = random.below(4) == 0 ? 0 : word;
+  for (std::size_t token = 0; token < shard.tokens(); ++token)
+    if (random.below(4) == 0) shard.words.set(token, 0);
   const CpuOptions options{.threads = GENERATE(1, 3),
                            .order = GENERATE(Order::kWord, Order::kDocument),
                            .whole_corpus = GENERATE(false, true)};
@@ -208,6 +210,18 @@ TEST_CASE("one word 300,000 times in a document overflows no count") {
   chain.sweep(symmetric_sweep(10'000, 1, 0.01));
   require_recount_matches(chain);
   CHECK(chain.totals.back() > 200'000);
+}
+
+TEST_CASE("documents and words past 65,536 keep their counts") {
+  Random random(1, Purpose::kGenerate);
+  const std::size_t size = GENERATE(65'536, 70'000);
+  Shard shard = random_shard(random, size - 1, size, 4);
+  shard.words.push_back(static_cast<WordId>(size - 1));
+  shard.end_document();
+  const CpuOptions options{.threads = GENERATE(1, 3), .order = GENERATE(Order::kWord, Order::kDocument)};
+  Chain chain(work_of(shard, 5, size), Assignments(shard.tokens()), options);
+  chain.sweep(symmetric_sweep(5, 1));
+  require_recount_matches(chain);
 }
 
 TEST_CASE("a topic's total may pass 2^32") {

@@ -25,7 +25,7 @@ struct FrozenToken {
     Random random(topics, Purpose::kGenerate);
     const auto skewed = [&] { return static_cast<Topic>(random.below(1 + random.below(topics))); };
     shard = shard_of({std::vector<WordId>(document_length + 1, 1)});
-    shard.words[0] = 0;
+    shard.words.set(0, 0);
     Assignments start{0};
     while (start.size() < shard.tokens()) ++document_counts[start.emplace_back(skewed())];
     for (int token = 0; token < 12; ++token) ++word_counts[skewed()];

@@ -13,7 +13,7 @@ namespace lyre::test {
 inline Shard shard_of(const std::vector<std::vector<WordId>>& documents) {
   Shard shard;
   for (const std::vector<WordId>& words : documents) {
-    shard.words.insert(shard.words.end(), words.begin(), words.end());
+    shard.words.append(words);
     shard.end_document();
   }
   return shard;

@@ -54,7 +54,7 @@ struct FrozenCopies {
     for (WordId word = 0; word < filler; ++word) {
       work.batches[0].words.push_back(word);
       shard.words.push_back(word);
-      shard.words.insert(shard.words.end(), shape.document_tokens, filler);
+      shard.words.append(std::vector<WordId>(shape.document_tokens, filler));
       shard.end_document();
       start.insert(start.end(), document.begin(), document.end());
     }

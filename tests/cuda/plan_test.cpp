@@ -165,7 +165,7 @@ TEST_CASE("a chunk's tokens are found in the shard from any place on") {
   const Planned planned(shard_of({{0, 1}, {9}, {}, {9, 9}, {2, 3, 4}, {}, {5}}), 2, 10, 2);
   const gpu::ChunkTokens tokens(planned.work, planned.plan(0).chunks.front());
   std::vector<WordId> words(4);
-  tokens.gather(planned.shard.words.data(), 2, std::span(words));
+  tokens.gather(planned.shard.words.span().data<WordId>(), 2, std::span(words));
   CHECK(words == std::vector<WordId>{2, 3, 4, 5});
   std::vector<WordId> of_shard(planned.shard.tokens());
   tokens.scatter<WordId>(words, 1, of_shard.data());

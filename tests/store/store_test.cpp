@@ -39,7 +39,7 @@ void write_huge_model(const std::filesystem::path& path) {
 Shard part_of(const Shard& whole, std::size_t first, std::size_t end) {
   Shard part{.first_document = first, .offsets = {0}, .words = {}};
   for (std::size_t document = first; document < end; ++document) {
-    part.words.insert(part.words.end(), whole.document(document).begin(), whole.document(document).end());
+    part.words.append(whole.document(document));
     part.end_document();
   }
   return part;

@@ -5,8 +5,6 @@
 
 #include "core/random.hpp"
 #include "fixtures.hpp"
-#include "models/lda/clusters.hpp"
-#include "models/lda/learned_priors.hpp"
 #include "models/lda/warm_up.hpp"
 #include "support/catch.hpp"
 #include "support/job.hpp"
@@ -85,49 +83,6 @@ TEST_CASE("a poll of a large corpus finds the same anchors on any number of rank
   };
   Communicator alone = Communicator::alone();
   CHECK(voted_for(job()) == voted_for(alone));
-}
-
-TEST_CASE("short documents move whole to the topic of their kind, on any ranks and threads", "[ranks]") {
-  // Three kinds, with 20 words each. The last document is long, and the one before it empty.
-  constexpr std::size_t kShort = 1500;
-  constexpr std::size_t kLength = 6;
-  Random random(1, Purpose::kGenerate);
-  Documents documents(kShort + 2);
-  for (std::size_t document = 0; document < kShort; ++document) {
-    while (documents[document].size() < kLength)
-      documents[document].push_back(static_cast<WordId>((document % 3 * 20) + random.below(20)));
-  }
-  documents.back().assign(100, 0);
-  const auto clustered = [&](Communicator& world, int threads) {
-    const SmallCorpus corpus(world, documents, 60);
-    // Two documents in five start in the wrong topic.
-    Assignments topics;
-    for (std::size_t index = 0; index < corpus.shard.documents(); ++index) {
-      const std::size_t document = corpus.shard.first_document + index;
-      const auto topic = static_cast<Topic>((document + (document % 5 < 3 ? 0 : document % 5 - 2)) % 3);
-      topics.insert(topics.end(), corpus.shard.length(index), topic);
-    }
-    cluster_short_documents(world, corpus.shard, corpus.frequencies, 3, 1, threads, topics);
-    return gather_assignments(world, topics);
-  };
-  const Assignments topics = clustered(job(), 1);
-  Assignments expected;
-  for (std::size_t token = 0; token < kShort * kLength; ++token) expected.push_back(token / kLength % 3);
-  expected.insert(expected.end(), 100, (kShort + 1) % 3);
-  CHECK(topics == expected);
-  Communicator alone = Communicator::alone();
-  CHECK(topics == clustered(alone, 3));
-}
-
-TEST_CASE("priors are learned from iteration 10 only after a start from clusters") {
-  CHECK(clustering_pays({{.count = 20, .cells = 3000}, {.count = 500, .cells = 100}}, 20));
-  CHECK(!clustering_pays({{.count = 20, .cells = 3000}, {.count = 500, .cells = 200}}, 20));
-  CHECK(!clustering_pays({{.count = 20, .cells = 3000}}, 21));
-  const ModelOptions model;
-  CHECK(!learns_priors_after(model, 9, true));
-  CHECK(learns_priors_after(model, 10, true));
-  CHECK(!learns_priors_after(model, 40, false));
-  CHECK(learns_priors_after(model, 50, false));
 }
 
 TEST_CASE("a chain starts from its anchors unless told to start uniformly", "[ranks]") {

@@ -17,7 +17,7 @@ Shard shard_of(const Documents& documents, std::size_t first, std::size_t last) 
   Shard shard;
   shard.first_document = first;
   for (std::size_t document = first; document < last; ++document) {
-    shard.words.insert(shard.words.end(), documents[document].begin(), documents[document].end());
+    shard.words.append(documents[document]);
     shard.end_document();
   }
   return shard;
@@ -127,7 +127,7 @@ DenseTable gather_table(Communicator& world, const SmallCorpus& corpus, std::uin
 DenseTable recount(const SmallCorpus& corpus, const Assignments& all, std::uint32_t topics) {
   DenseTable table(corpus.frequencies.size(), std::vector<std::int64_t>(topics));
   for (std::size_t token = 0; token < all.size(); ++token)
-    ++table.at(corpus.whole.words.at(token)).at(all[token]);
+    ++table.at(corpus.whole.words[token]).at(all[token]);
   return table;
 }
 

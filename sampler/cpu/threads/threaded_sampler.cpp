@@ -109,7 +109,7 @@ void ThreadedSampler::sample_chunk(const BatchVisit& visit, const Chunk& chunk, 
   copies ? std::get<DenseRows>(*worker.own_rows).assign(*few_rows_) : grow(worker.moves, chunk.tokens.size());
 
   const bool is_piece = chunk.split != Chunk::kWhole;
-  const std::uint32_t* const inner_rows = visit.tokens.inner_rows.data();
+  const NarrowSpan inner_rows = visit.tokens.inner_rows.span();
   Pass pass{
       .tokens = visit.tokens,
       .inner = copies ? *worker.own_rows : visit.inner,

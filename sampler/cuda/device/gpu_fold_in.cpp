@@ -208,7 +208,7 @@ class GpuFoldIn final : public CudaFoldIn {
     return piece.end = first + documents_.size();
   }
 
-  void list_words(std::span<const WordId> tokens, std::vector<WordId>& sorted, FoldInDocument& document) {
+  void list_words(NarrowSpan tokens, std::vector<WordId>& sorted, FoldInDocument& document) {
     if (!std::ranges::is_sorted(tokens)) {
       sorted.assign(tokens.begin(), tokens.end());
       std::ranges::sort(sorted);

@@ -56,7 +56,7 @@ Tiling TokenSorter::sort(const Chunk& chunk, const ChunkTokens& tokens, std::spa
   }
   stream.copy(deals.data(), view_.deals, deals.size());
   copier_->upload(view_.words, chunk.tokens, [&](std::size_t first, std::span<WordId> words) {
-    tokens.gather(work_->shard->words.data(), first, words);
+    work_->shard->words.span().visit([&](auto stored) { tokens.gather(stored.data(), first, words); });
   });
   sort_tokens(stream.get(), on_card, static_cast<std::uint32_t>(chunk.tokens), view_, records);
   return cut_tiles(*work_, *plan_, chunk.round, stream.fetch(view_.firsts, std::size_t{view_.key_count} + 1));

@@ -42,7 +42,7 @@ Bytes pack_chunk(const Corpus& corpus, std::size_t first, std::size_t end) {
   Batch batch;
   const std::size_t columns = corpus.metadata_names.size();
   for (std::size_t document = first; document < end; ++document) {
-    const std::span<const WordId> words = corpus.shard.document(document);
+    const NarrowSpan words = corpus.shard.document(document);
     for (std::size_t start = 0, stop = 0; start < words.size(); start = stop) {
       while (stop < words.size() && words[stop] == words[start]) ++stop;
       append_entry(batch.codes, words[start], stop - start);

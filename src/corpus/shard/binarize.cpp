@@ -31,7 +31,7 @@ void binarize_matrix(Communicator& world, Corpus& corpus) {
       if (kept > first && shard.words[kept - 1] == shard.words[at]) {
         ++repeats[shard.words[at]];
       } else {
-        shard.words[kept++] = shard.words[at];
+        shard.words.set(kept++, shard.words[at]);
       }
     }
     shard.offsets[document + 1] = kept;

@@ -46,16 +46,17 @@ void add_lengths(const Batches& batches, DocumentId first, std::span<std::uint64
 }
 
 /// Writes out a record's tokens, which fill `tokens`.
-void unfold(std::span<const Code> codes, std::span<WordId> tokens) {
+template <typename Stored>
+void unfold(std::span<const Code> codes, std::span<Stored> tokens) {
   // Most counts are small, and writing a few too many costs less than a loop of unpredictable length.
   constexpr std::ptrdiff_t kAtOnce = 4;
-  WordId* out = tokens.data();
-  const WordId* const end = out + tokens.size();
+  Stored* out = tokens.data();
+  const Stored* const end = out + tokens.size();
   for_each_code(codes, [&](WordId word, std::uint32_t count) {
     if (count <= kAtOnce && end - out >= kAtOnce) {
-      std::fill_n(out, kAtOnce, word);
+      std::fill_n(out, kAtOnce, static_cast<Stored>(word));
     } else {
-      std::fill_n(out, count, word);
+      std::fill_n(out, count, static_cast<Stored>(word));
     }
     out += count;
   });
@@ -130,7 +131,9 @@ void check_fits(const Lengths& lengths, const Corpus& corpus, int ranks, const s
                                  kMaxCount));
   }
   const auto memory = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  if (const std::uint64_t needed = corpus.tokens / ranks * sizeof(WordId); needed > memory) {
+  const std::size_t bytes_for_token =
+      NarrowVector::bytes_under(static_cast<double>(corpus.frequencies.size()));
+  if (const std::uint64_t needed = corpus.tokens / ranks * bytes_for_token; needed > memory) {
     throw InputError(fmt::format("{}: its {} take {} GiB on each rank, and this machine has {} GiB", name,
                                  counted(corpus.tokens, "token"), needed >> 30U, memory >> 30U));
   }
@@ -266,19 +269,21 @@ void assemble(Batches batches, DocumentId first, DocumentId end, bool matrix, in
       for (std::size_t r = 0; r < batch.records(); ++r) {
         const std::uint64_t tokens = tokens_in(batch.record(r));
         const std::uint64_t place = add_atomically(filled[batch.documents[r] - first], tokens);
-        unfold(batch.record(r), std::span(shard.words).subspan(place, tokens));
+        shard.words.edit([&](auto words) { unfold(batch.record(r), words.subspan(place, tokens)); });
       }
       release_pages(batch.codes.data(), batch.codes.size() * sizeof(Code));
     }
   });
   if (!matrix) return;
   for_each_piece(shard, threads, [&](std::size_t document, std::size_t last, int /*thread*/) {
-    for (; document < last; ++document) {
-      const auto words = std::span(shard.words).subspan(shard.offsets[document], shard.length(document));
-      unsigned falls = 0;  // With no early exit, the loop vectorises.
-      for (std::size_t at = 1; at < words.size(); ++at) falls |= words[at] < words[at - 1] ? 1 : 0;
-      if (falls != 0) std::ranges::sort(words);
-    }
+    shard.words.edit([&](auto all) {
+      for (; document < last; ++document) {
+        const auto words = all.subspan(shard.offsets[document], shard.length(document));
+        unsigned falls = 0;  // With no early exit, the loop vectorises.
+        for (std::size_t at = 1; at < words.size(); ++at) falls |= words[at] < words[at - 1] ? 1 : 0;
+        if (falls != 0) std::ranges::sort(words);
+      }
+    });
   });
 }
 
@@ -291,6 +296,7 @@ void distribute(Communicator& world, Batches batches, bool matrix, const std::st
     starts = choose_ranges(world, lengths, corpus);
   }
   if (world.size() > 1) batches = exchange_records(world, std::move(batches), starts);
+  corpus.shard.words = NarrowVector::under(corpus.frequencies.size());
   world.agree([&] {
     assemble(std::move(batches), starts[world.rank()], starts[world.rank() + 1], matrix, threads, corpus);
   });

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 #include <queue>
 
@@ -11,6 +10,7 @@
 #include "core/random.hpp"
 #include "core/topic_tally.hpp"
 #include "core/word_tally.hpp"
+#include "models/lda/share_out.hpp"
 #include "models/lda/warm_up.hpp"
 
 namespace lyre {
@@ -36,30 +36,6 @@ std::vector<WordId> elect(std::span<const std::uint64_t> votes, std::uint32_t se
   std::vector<WordId> elected(worst_first.size());
   for (; !worst_first.empty(); worst_first.pop()) elected[worst_first.size() - 1] = worst_first.top().second;
   return elected;
-}
-
-struct TopicShare {
-  Topic topic;
-  float through;  ///< Its weight and those before it.
-};
-
-/// Gives each topic its share of the tokens, as nearly as whole tokens allow. They are visited with a stride
-/// near the golden section of their number, so a topic's are spread over the document.
-void share_out(std::span<const TopicShare> shares, Random random, std::span<Topic> tokens) {
-  const std::size_t length = tokens.size();
-  auto stride = static_cast<std::size_t>(static_cast<double>(length) / std::numbers::phi);
-  while (std::gcd(stride, length) != 1) ++stride;
-  std::size_t at = random.below(length);
-  const double rounding = random.uniform();
-  std::size_t given = 0;
-  for (const TopicShare& share : shares) {
-    const double due = static_cast<double>(length) * (share.through / shares.back().through);
-    for (const std::size_t end = std::min(static_cast<std::size_t>(due + rounding), length); given < end;
-         ++given) {
-      tokens[at] = share.topic;
-      at = at + stride < length ? at + stride : at + stride - length;
-    }
-  }
 }
 
 }  // namespace

@@ -70,7 +70,7 @@ void FixedCounts::guide(const Shard& shard, std::uint64_t seed, Assignments& ass
   constexpr std::uint64_t kTokensForEachDoubt = 50;
   std::vector<Topic> leaders;
   for (std::size_t document = 0; document < shard.documents(); ++document) {
-    const std::span<const WordId> words = shard.document(document);
+    const NarrowSpan words = shard.document(document);
     const std::span<Topic> topics = std::span(assignments).subspan(shard.offsets[document], words.size());
     leaders.clear();
     for (std::size_t at = 0; at < words.size(); ++at) {

@@ -22,13 +22,15 @@ namespace {
 
 class GibbsMethod final : public Method {
  public:
-  GibbsMethod(const Problem& problem, const ChainState& state, std::optional<FixedCounts> fixed,
-              std::unique_ptr<DocumentPriors> own_priors, std::string own_note)
+  GibbsMethod(const Problem& problem, const ChainState& state, CountBins lengths, bool clustered,
+              std::optional<FixedCounts> fixed, std::unique_ptr<DocumentPriors> own_priors,
+              std::string own_note)
       : world_(problem.world),
         model_(problem.model),
         options_(problem.options),
         threads_(problem.threads),
-        lengths_(document_lengths(*world_, *problem.shard)),
+        lengths_(std::move(lengths)),
+        clustered_(clustered),
         tokens_(std::reduce(problem.frequencies.begin(), problem.frequencies.end()) -
                 (fixed ? fixed->tokens() : 0)),
         priors_{.alpha = model_.alpha.value_or(state.priors.alpha),
@@ -65,9 +67,7 @@ class GibbsMethod final : public Method {
     placed_.kernel->begin_sweep(sweep_);
     schedule_->sweep();
     const std::uint64_t nonzeros = schedule_->nonzeros();
-    const bool clustered =
-        options_.init == InitChoice::kAuto && !fixed_ && clustering_pays(lengths_, model_.topics);
-    if (learns_priors_after(model_, iteration, clustered && !own_priors_)) {
+    if (learns_priors_after(model_, iteration, clustered_ && !own_priors_)) {
       schedule_->settle();
       counts_ = summarise();
       priors_ = learn_priors(model_, *counts_, std::move(priors_), threads_);
@@ -127,6 +127,7 @@ class GibbsMethod final : public Method {
   TrainOptions options_;
   int threads_;
   CountBins lengths_;     ///< Of the documents.
+  bool clustered_;        ///< At the start.
   std::uint64_t tokens_;  ///< In the whole corpus.
   Priors priors_;
   std::unique_ptr<DocumentPriors> own_priors_;
@@ -163,8 +164,9 @@ StartedMethod start_gibbs_with(const Problem& problem, std::optional<ChainState>
   const bool is_new = !resumed;
   StartedMethod started;
   // Seed words or an earlier model say what the topics are, and anchors would pull against them.
+  const bool anchored = !fixed && options.init == InitChoice::kAuto;
   std::optional<Anchors> anchors;
-  if (is_new && !fixed && options.init == InitChoice::kAuto) {
+  if (is_new && anchored) {
     started.seconds = seconds_for([&] {
       anchors.emplace(*problem.world, *problem.shard, problem.frequencies, problem.model.topics, options.seed,
                       problem.threads);
@@ -185,10 +187,14 @@ StartedMethod start_gibbs_with(const Problem& problem, std::optional<ChainState>
       if (fixed_counts) fixed_counts->guide(*problem.shard, options.seed, assignments);
     });
   });
-  if (anchors) {
+  // Only now, because asking for a GPU waits for CUDA to start.
+  CountBins lengths = document_lengths(*problem.world, *problem.shard);
+  const bool clustered = anchored && clustering_pays(lengths, problem.model.topics) &&
+                         !(gpu_outruns_clustering(lengths) && has_gpu(*problem.world, options.device));
+  if (is_new && clustered) {
     started.seconds += seconds_for([&] {
-      cluster_short_documents(*problem.world, *problem.shard, problem.frequencies, problem.model.topics,
-                              options.seed, problem.threads, assignments);
+      cluster_documents(*problem.world, *problem.shard, lengths, problem.frequencies, problem.model.topics,
+                        options.seed, problem.threads, assignments);
     });
   }
   if (is_new) {
@@ -196,8 +202,9 @@ StartedMethod start_gibbs_with(const Problem& problem, std::optional<ChainState>
                .documents = std::make_shared<const LdaState>(std::move(assignments))};
   }
   started.fixed_tokens = fixed_counts ? fixed_counts->tokens() : 0;
-  started.method = std::make_unique<GibbsMethod>(problem, *resumed, std::move(fixed_counts),
-                                                 std::move(own_priors), std::move(note));
+  started.method =
+      std::make_unique<GibbsMethod>(problem, *resumed, std::move(lengths), clustered, std::move(fixed_counts),
+                                    std::move(own_priors), std::move(note));
   return started;
 }
 
