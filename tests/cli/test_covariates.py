@@ -25,7 +25,7 @@ def planted_alpha(side, x):
 def posts(lyre):
     """Each topic has ten words of its own, which start with its number."""
     random = np.random.default_rng(1)
-    rows = [(random.choice(["left", "right"]), random.choice([-1, -0.5, 0, 0.5, 1])) for _ in range(900)]
+    rows = [(random.choice(["left", "right"]), random.choice([-1, -0.5, 0, 0.5, 1])) for _ in range(3000)]
     lines = ["side,x,text"]
     for side, x in rows:
         topics = random.choice(3, 20, p=random.dirichlet(planted_alpha(side, x)))

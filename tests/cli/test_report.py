@@ -205,9 +205,10 @@ def test_names_that_are_typed_are_saved_as_a_file_that_the_command_reads(lyre, a
     shutil.copytree(articles / "run", lyre.folder / "run")
     name = '-5° "Ice", früh'
     shown = page("run")
+    topic = shown.texts("#topic-title")[0].split(":")[0]
     shown.enter("name", name)
     shutil.copy(shown.save("#save-names"), lyre.folder / "run")
-    assert page("run").texts("#topic-title") == [f"Topic 0: {name}"]
+    assert page("run").texts("#topic-title") == [f"{topic}: {name}"]
     assert saved_rows(shown, "#topics-save")[0]["name"] == f"'{name}"
     assert name in saved_chart(shown, "#topics-save")
 

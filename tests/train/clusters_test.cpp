@@ -74,18 +74,20 @@ TEST_CASE("a sketch keeps the heaviest words, and none past the commonest 65,535
 
 TEST_CASE("a sketch is compared with its own cluster as if it had never been summed") {
   Sketches all;
-  all.add(std::vector<SketchWord>{{.row = 0, .weight = 600}, {.row = 1, .weight = 800}});
-  all.add(std::vector<SketchWord>{{.row = 0, .weight = 280}, {.row = 2, .weight = 960}});
-  all.add(std::vector<SketchWord>{{.row = 1, .weight = 1000}});
+  all.add(std::vector<SketchWord>{{.row = 0, .weight = 300}, {.row = 1, .weight = 400}});
+  all.add(std::vector<SketchWord>{{.row = 0, .weight = 140}, {.row = 2, .weight = 480}});
+  all.add(std::vector<SketchWord>{{.row = 1, .weight = 500}});
+  const std::vector<Member> members{
+      {.cluster = 0, .copies = 3}, {.cluster = 0, .copies = 1}, {.cluster = 1, .copies = 1}};
   for (const bool damped : {false, true}) {
     Communicator alone = Communicator::alone();
     Centroids centroids(alone, all, 3, 2, damped, 1);
-    centroids.sum(std::vector<Topic>{0, 0, 1});
+    centroids.sum(members);
     std::vector<float> scores;
-    const float best = centroids.compare(all[0], 0, scores);
-    const double share_of_word = damped ? std::sqrt(280.0 / 1240) : 0.28;
-    CHECK(std::abs(scores[0] - (600.0 / kSketchNorm * share_of_word * std::pow(3, -0.1))) < 1e-3);
-    CHECK(std::abs(scores[1] - (800.0 / kSketchNorm * std::pow(2, -0.1))) < 1e-3);
+    const float best = centroids.compare(all[0], members[0], scores);
+    const double share_of_word = damped ? std::sqrt(140.0 / 620) : 0.28;
+    CHECK(std::abs(scores[0] - (300.0 / kSketchNorm * share_of_word * std::pow(3, -0.1))) < 1e-3);
+    CHECK(std::abs(scores[1] - (400.0 / kSketchNorm * std::pow(2, -0.1))) < 1e-3);
     CHECK(best == scores[1]);
   }
 }

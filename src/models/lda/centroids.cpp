@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kRowsInPiece = 32;
 constexpr unsigned kWeightBits = std::bit_width(kSketchNorm);
-static_assert(Centroids::kMostSketches << kWeightBits <= std::size_t{1} << 31U, "a sum must fit a Count");
+static_assert(2 * Centroids::kMostSketches * kSketchNorm <= INT32_MAX, "a sum must fit a Count");
 
 template <typename T>
 std::span<T> view_as(auto& bytes) {
@@ -61,11 +61,11 @@ Centroids::Centroids(Communicator& world, const Sketches& sketches, std::size_t 
   postings_ = world.alltoall(postings_by_owner(sketches, first, world.size(), own_rows_));
 }
 
-void Centroids::sum(std::span<const Topic> clusters) {
-  clusters_.clear();
-  for (const Bytes& message : world_->allgather(to_bytes(clusters))) {
-    const auto part = view_as<const Topic>(message);
-    clusters_.insert(clusters_.end(), part.begin(), part.end());
+void Centroids::sum(std::span<const Member> members) {
+  members_.clear();
+  for (const Bytes& message : world_->allgather(to_bytes(members))) {
+    const auto part = view_as<const Member>(message);
+    members_.insert(members_.end(), part.begin(), part.end());
   }
   // Summing twice takes less memory than keeping the sums.
   measure();
@@ -84,8 +84,10 @@ void Centroids::sum(std::span<const Topic> clusters) {
 void Centroids::tally_row(std::size_t own_row, TopicTally& tally) const {
   for (const Bytes& message : postings_) {
     const auto numbers = view_as<const std::uint32_t>(message);
-    for (const std::uint32_t posting : numbers.first(numbers[own_row + 1]).subspan(numbers[own_row]))
-      tally.add(clusters_[posting >> kWeightBits], static_cast<Count>(posting & kSketchNorm));
+    for (const std::uint32_t posting : numbers.first(numbers[own_row + 1]).subspan(numbers[own_row])) {
+      const Member member = members_[posting >> kWeightBits];
+      tally.add(member.cluster, member.copies * static_cast<Count>(posting & kSketchNorm));
+    }
   }
 }
 
@@ -110,7 +112,7 @@ void Centroids::measure() {
   // The centroid of many sketches is a little like every sketch, and would swallow small clusters.
   constexpr double kPowerOfSize = -0.1;
   scales_.assign(topics_, 1);
-  for (const Topic topic : clusters_) ++scales_[topic];
+  for (const Member member : members_) ++scales_[member.cluster];
   for (std::uint32_t topic = 0; topic < topics_; ++topic) {
     const double length = std::sqrt(static_cast<double>(squares_[topic] + 1));
     scales_[topic] = static_cast<float>(std::pow(scales_[topic], kPowerOfSize) / length / kSketchNorm);
@@ -152,11 +154,12 @@ Bytes Centroids::largest_entries() const {
   return message;
 }
 
-float Centroids::compare(Sketch sketch, std::optional<Topic> own, std::vector<float>& scores) const {
+float Centroids::compare(Sketch sketch, std::optional<Member> own, std::vector<float>& scores) const {
   scores.assign(topics_ + 1, 0);
   float* const sums = scores.data();
   for (const SketchWord word : sketch) __builtin_prefetch(rows_[word.row].data());
-  float& own_sum = sums[own.value_or(topics_)];
+  float& own_sum = sums[own ? own->cluster : topics_];
+  const auto copies = static_cast<float>(own ? own->copies : 0);
   float without = 0;
   float lost_squares = 0;
   for (const SketchWord word : sketch) {
@@ -165,12 +168,13 @@ float Centroids::compare(Sketch sketch, std::optional<Topic> own, std::vector<fl
     if (own_sum == 0) continue;
     const float value = std::exchange(own_sum, 0) / weight;
     // A half is more than rounding adds to a whole number.
-    const float rest = damped_ ? std::sqrt(std::max((value * value) - weight - 0.5F, 0.0F)) : value - weight;
+    const float rest = damped_ ? std::sqrt(std::max((value * value) - (copies * weight) - 0.5F, 0.0F))
+                               : value - (copies * weight);
     without += weight * rest;
     lost_squares += (value * value) - (rest * rest);
   }
   if (own) {
-    const auto squares = static_cast<float>(squares_[*own] + 1);
+    const auto squares = static_cast<float>(squares_[own->cluster] + 1);
     own_sum = without * std::sqrt(squares / std::max(squares - lost_squares, squares / 100));
   }
   scores.pop_back();

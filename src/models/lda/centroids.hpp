@@ -11,7 +11,13 @@
 
 namespace lyre {
 
-/// The sum of the sketches in each cluster, which is called by its topic. A word keeps only the few clusters
+/// A sketch's place among the clusters, each of which is called by its topic.
+struct Member {
+  Topic cluster;
+  std::uint16_t copies;  ///< How often it counts. The mean must be about 2 or less, or sums could overflow.
+};
+
+/// The sum of the sketches in each cluster. A word keeps only the few clusters
 /// in which it weighs most, so comparing a sketch with them all costs little, however many they are.
 ///
 /// Each rank sums a share of the words over all ranks' sketches, and then gets the others' rows.
@@ -24,12 +30,12 @@ class Centroids {
   Centroids(Communicator& world, const Sketches& sketches, std::size_t rows, std::uint32_t topics,
             bool damped, int threads);
 
-  /// Given the cluster of each of this rank's sketches. Collective.
-  void sum(std::span<const Topic> clusters);
+  /// Given a member for each of this rank's sketches. Collective.
+  void sum(std::span<const Member> members);
 
   /// Sets each cluster's cosine with a sketch, lowered a little for large clusters, and returns the largest.
   /// A sketch that was summed is taken out of its `own` cluster, or its rare words would hold it there.
-  float compare(Sketch sketch, std::optional<Topic> own, std::vector<float>& scores) const;
+  float compare(Sketch sketch, std::optional<Member> own, std::vector<float>& scores) const;
 
  private:
   struct Entry {
@@ -52,7 +58,7 @@ class Centroids {
   /// From each rank: where each own row's postings start, and then those. One is a sketch and its weight.
   std::vector<Bytes> postings_;
 
-  std::vector<Topic> clusters_;  ///< Of all ranks' sketches.
+  std::vector<Member> members_;  ///< Of all ranks' sketches.
   std::vector<Bytes> entries_;   ///< Of each rank's rows.
   std::vector<std::span<const Entry>> rows_;
   std::vector<std::uint64_t> squares_;  ///< Of each centroid's length.

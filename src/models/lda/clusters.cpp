@@ -56,24 +56,32 @@ std::vector<std::size_t> polled_documents(const Shard& shard, CorpusSize corpus,
   return documents;
 }
 
+/// LDA fits tokens, so a few very long documents deserve a topic of their own.
+std::uint16_t copies_of(std::uint64_t length, CorpusSize corpus) {
+  constexpr std::uint64_t kMostCopies = 32;
+  return static_cast<std::uint16_t>(
+      std::clamp<std::uint64_t>(length / (1 + (corpus.tokens / corpus.documents)), 1, kMostCopies));
+}
+
 /// k-means. Returns this rank's sum of the best scores, in integers so that their order does not matter.
-std::uint64_t fit_clusters(Centroids& centroids, const Sketches& sketches, std::span<Topic> clusters,
+std::uint64_t fit_clusters(Centroids& centroids, const Sketches& sketches, std::span<Member> members,
                            int threads) {
   constexpr int kPasses = 9;
   constexpr float kStepsInScore = 1 << 20;
   std::uint64_t fit = 0;
   for (int pass = 0; pass < kPasses; ++pass) {
-    centroids.sum(clusters);
+    centroids.sum(members);
     fit = 0;
 #pragma omp parallel num_threads(threads) reduction(+ : fit)
     {
       std::vector<float> scores;
 #pragma omp for schedule(dynamic, 64)
-      for (std::size_t index = 0; index < clusters.size(); ++index) {
-        const float best = centroids.compare(sketches[index], clusters[index], scores);
-        fit += static_cast<std::uint64_t>(best * kStepsInScore);
-        if (scores[clusters[index]] < best)
-          clusters[index] = static_cast<Topic>(std::ranges::find(scores, best) - scores.begin());
+      for (std::size_t index = 0; index < members.size(); ++index) {
+        Member& member = members[index];
+        const float best = centroids.compare(sketches[index], member, scores);
+        fit += member.copies * static_cast<std::uint64_t>(best * kStepsInScore);
+        if (scores[member.cluster] < best)
+          member.cluster = static_cast<Topic>(std::ranges::find(scores, best) - scores.begin());
       }
     }
   }
@@ -123,10 +131,11 @@ void cluster_documents(Communicator& world, const Shard& shard, const CountBins&
                        std::span<const std::uint64_t> frequencies, std::uint32_t topics, std::uint64_t seed,
                        int threads, std::span<Topic> assignments) {
   const Random random(seed, Purpose::kStart);
+  const CorpusSize corpus = size_up_to(lengths);
   const SketchVocabulary vocabulary(frequencies);
   std::vector<Sketcher> sketchers(threads, Sketcher(vocabulary));
   const std::vector<std::size_t> polled =
-      polled_documents(shard, size_up_to(lengths), topics, random.keyed(kClusterPollStream));
+      polled_documents(shard, corpus, topics, random.keyed(kClusterPollStream));
   const Sketches sketches = sketch_all(shard, polled, sketchers);
   // Measured: short documents, which share few words, do better when those count more evenly.
   Centroids centroids(world, sketches, vocabulary.rows(), topics, mostly_short(lengths), threads);
@@ -134,22 +143,24 @@ void cluster_documents(Communicator& world, const Shard& shard, const CountBins&
   // Among a few clusters, one that is misplaced spoils the model and passes are cheap. So there are more
   // tries, from random clusters.
   const std::uint32_t tries = std::clamp(32 / topics, 1U, 4U);
-  std::vector<Topic> clusters;
+  std::vector<Member> members;
   std::uint64_t best_fit = 0;
   for (std::uint32_t attempt = 0; attempt < tries; ++attempt) {
     const Random luck = random.keyed(kClusterTryStream).keyed(attempt);
-    std::vector<Topic> tried(polled.size());
+    std::vector<Member> tried(polled.size());
     std::ranges::transform(polled, tried.begin(), [&](std::size_t document) {
-      return attempt == 0 ? assignments[shard.offsets[document]]
-                          : static_cast<Topic>(luck.at(shard.first_document + document) % topics);
+      return Member{.cluster = attempt == 0
+                                   ? assignments[shard.offsets[document]]
+                                   : static_cast<Topic>(luck.at(shard.first_document + document) % topics),
+                    .copies = copies_of(shard.length(document), corpus)};
     });
     const std::uint64_t fit = world.allreduced(fit_clusters(centroids, sketches, tried, threads));
     if (fit < best_fit) continue;
     best_fit = fit;
-    clusters = std::move(tried);
+    members = std::move(tried);
   }
 
-  centroids.sum(clusters);
+  centroids.sum(members);
   const Random sharing = random.keyed(kClusterSharingStream);
   for_each_piece(shard, threads, [&](std::size_t first, std::size_t end, int thread) {
     auto next = static_cast<std::size_t>(std::ranges::lower_bound(polled, first) - polled.begin());
@@ -158,7 +169,7 @@ void cluster_documents(Communicator& world, const Shard& shard, const CountBins&
     for (std::size_t document = first; document < end; ++document) {
       const bool is_polled = next < polled.size() && polled[next] == document;
       const float best =
-          is_polled ? centroids.compare(sketches[next], clusters[next], scores)
+          is_polled ? centroids.compare(sketches[next], members[next], scores)
                     : centroids.compare(sketchers[thread](shard.document(document)), std::nullopt, scores);
       next += is_polled ? 1 : 0;
       if (best <= 0) continue;

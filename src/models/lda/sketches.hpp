@@ -19,7 +19,7 @@ struct SketchWord {
 /// A document's most telling words, as a vector of length kSketchNorm. The weights are integers so that
 /// the order of adding them does not matter.
 using Sketch = std::span<const SketchWord>;
-inline constexpr std::uint16_t kSketchNorm = 1023;
+inline constexpr std::uint16_t kSketchNorm = 511;
 inline constexpr std::size_t kMostSketchWords = 128;
 
 struct Sketches {
