@@ -122,7 +122,7 @@ def test_new_documents_get_their_own_priors(lyre, posts):
         ("model.type=plsi", "model.covariates needs model.type=lda"),
         ("model.covariates=wing", "no column 'wing'"),
         ("model.covariates=s(side)", "needs numbers or dates"),
-        ("model.covariates=text", "900 categories"),
+        ("model.covariates=text", "3000 categories"),
     ],
 )
 def test_what_cannot_be_fitted_is_refused(lyre, posts, setting, cause):

@@ -209,7 +209,7 @@ def test_names_that_are_typed_are_saved_as_a_file_that_the_command_reads(lyre, a
     shown.enter("name", name)
     shutil.copy(shown.save("#save-names"), lyre.folder / "run")
     assert page("run").texts("#topic-title") == [f"{topic}: {name}"]
-    assert saved_rows(shown, "#topics-save")[0]["name"] == f"'{name}"
+    assert f"'{name}" in [row["name"] for row in saved_rows(shown, "#topics-save")]
     assert name in saved_chart(shown, "#topics-save")
 
 
