@@ -48,7 +48,7 @@ def lyre_curve(trial: Trial, run: LyreRun, level: float, iterations: int) -> lis
     """Stops and resumes, which gives the same chain as an unbroken run."""
     step = max(1, iterations // 20)
     points: list[Point] = []
-    for iteration in range(step, 3 * iterations + 1, step):
+    for iteration in [*range(1, step), *range(step, 3 * iterations + 1, step)]:
         seconds = run.train(iteration).seconds()
         outside = points[0].outside if points else run.command_seconds - seconds
         priors = run.priors() if trial.learns_priors else None

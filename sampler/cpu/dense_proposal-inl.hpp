@@ -28,6 +28,8 @@ class DenseTokens {
  public:
   using Rows = DenseRows;
   static constexpr bool kLeavesTokenIn = false;
+  /// Whether a draw is so short that loops over lanes are worth unrolling. Then leave() ends each run.
+  static constexpr bool kUnrolled = false;
 
   DenseTokens(Rows& rows, const TopicScales& scales, Scratch& scratch)
       : scales_(scales),
@@ -76,8 +78,7 @@ class DenseTokens {
   HWY_INLINE void next_has_same_row(std::size_t lane, bool same) { keeps_copy_[lane] = same; }
 
   HWY_INLINE void put(std::size_t lane, Topic topic) {
-    ++cells_[lane][topic];
-    ++counts_[lane][topic];
+    count(lane, topic);
     outer_[lane]->mark(topic);
   }
 
@@ -94,6 +95,11 @@ class DenseTokens {
   }
 
  protected:
+  HWY_INLINE void count(std::size_t lane, Topic topic) {
+    ++cells_[lane][topic];
+    ++counts_[lane][topic];
+  }
+  [[nodiscard]] OuterRow& outer(std::size_t lane) const { return *outer_[lane]; }
   [[nodiscard]] const TopicScales& scales() const { return scales_; }
   [[nodiscard]] std::uint32_t topics() const { return topics_; }
   [[nodiscard]] std::size_t stride() const { return stride_; }
@@ -120,6 +126,8 @@ class DenseTokens {
 template <std::uint32_t kMostTopics>
 class DenseProposal : public DenseTokens {
  public:
+  static constexpr bool kUnrolled = kMostTopics != 0;
+
   DenseProposal(Rows& rows, const TopicScales& scales, Scratch& scratch)
       : DenseTokens(rows, scales, scratch) {
     for (std::size_t lane = 0; lane < kLanes; ++lane) sums_.use(lane, scratch.running_sums[lane].data());
@@ -142,6 +150,22 @@ class DenseProposal : public DenseTokens {
       sums_.pick(uniforms);
       for (const std::size_t lane : lanes) proposed[lane] = find(lane);
     }
+  }
+
+  HWY_INLINE void put(std::size_t lane, Topic topic) {
+    kUnrolled ? count(lane, topic) : DenseTokens::put(lane, topic);
+  }
+
+  /// Marks a few topics all at once, when a lane is done with its outer row.
+  void leave(std::size_t lane) {
+    std::uint64_t present = 0;
+    for (std::size_t first = 0; first < kMostTopics; first += kWidth) {
+      std::array<std::uint8_t, 8> bits{};
+      hn::StoreMaskBits(Ints(), hn::Gt(hn::Load(Ints(), counts(lane) + first), hn::Zero(Ints())),
+                        bits.data());
+      present |= std::uint64_t{bits[0] | (static_cast<std::uint32_t>(bits[1]) << 8U)} << first;
+    }
+    outer(lane).mark_first(present);
   }
 
   Topic propose_again(std::size_t lane, Random& random) {

@@ -52,11 +52,12 @@ class LaneSampler {
     do {
       pass_.moves != nullptr ? take_turns<true>(turns) : take_turns<false>(turns);
     } while (!ready_.empty() && (pass_.time_is_up == nullptr || !(*pass_.time_is_up)()));
-    for (std::size_t lane = 0; lane < kLanes; ++lane) lanes[lane].token = places_[lane];
+    for (std::size_t lane = 0; lane < kLanes; ++lane) leave(lane);
     lanes.stop(pass_.ranges);
   }
 
  private:
+  static constexpr LaneSet kAllLanes{(1U << kLanes) - 1};
   static constexpr std::size_t kStreamAhead = 32;
   static constexpr std::size_t kTurnsDrawnAtOnce = 8;
   static constexpr std::size_t kNumbers = kTurnsDrawnAtOnce * kLanes;
@@ -79,14 +80,14 @@ class LaneSampler {
       proposal_.propose(lanes, &uniforms_[first_number], {.key = numbers_.for_more(first_number)}, chosen_);
 
       const LaneSet doubtful = doubtful_lanes(&tolerances_[first_number]);
-      for (const std::size_t lane : lanes) {
-        if (HWY_UNLIKELY(doubtful.has(lane))) decide_closely(lanes, lane, first_number + lane);
-        const auto topic = static_cast<Topic>(chosen_[lane]);
-        totals.put(topic);
-        const std::uint64_t place = places_[lane]++;
-        topics[place] = topic;
-        if constexpr (!Proposal::kLeavesTokenIn) proposal_.put(lane, topic);
-        if (HWY_UNLIKELY(place + 1 == run_ends_[lane])) at_ends_.add_if(true, lane);
+      if (Proposal::kUnrolled && HWY_LIKELY(lanes == kAllLanes && doubtful.empty())) {
+#pragma GCC unroll 8
+        for (std::size_t lane = 0; lane < kLanes; ++lane) accept(lane, topics, totals);
+      } else {
+        for (const std::size_t lane : lanes) {
+          if (HWY_UNLIKELY(doubtful.has(lane))) decide_closely(lanes, lane, first_number + lane);
+          accept(lane, topics, totals);
+        }
       }
       for (const std::size_t lane : kReadOnly || Proposal::kLeavesTokenIn ? lanes & movers() : LaneSet()) {
         const std::uint64_t place = places_[lane] - 1;
@@ -116,6 +117,15 @@ class LaneSampler {
       proposal_.template begin<kReadOnly>(lane, inner_rows + place, own);
       if constexpr (kReadOnly) proposal_.next_has_same_row(lane, inner_rows[place + 1] == inner_rows[place]);
     }
+  }
+
+  HWY_INLINE void accept(std::size_t lane, Topic* topics, const TopicScales::Totals& totals) {
+    const auto topic = static_cast<Topic>(chosen_[lane]);
+    totals.put(topic);
+    const std::uint64_t place = places_[lane]++;
+    topics[place] = topic;
+    if constexpr (!Proposal::kLeavesTokenIn) proposal_.put(lane, topic);
+    if (HWY_UNLIKELY(place + 1 == run_ends_[lane])) at_ends_.add_if(true, lane);
   }
 
   /// Those whose proposals might fail, were all the other tokens to join the topic.
@@ -184,6 +194,14 @@ class LaneSampler {
     proposal_.follow(lane, walk.open->row);
   }
 
+  void leave(std::size_t lane) {
+    Lane& walk = workspace_.lanes[lane];
+    walk.token = places_[lane];
+    if constexpr (Proposal::kUnrolled) {
+      if (walk.open != nullptr) proposal_.leave(lane);
+    }
+  }
+
   /// In an exact chain, a lane waits for as long as an earlier one has its outer row.
   void find_ready() {
     ready_ = {};
@@ -207,7 +225,7 @@ class LaneSampler {
     suspects_.clear();
     if (at_ends_.empty()) return;
     for (const std::size_t lane : std::exchange(at_ends_, {})) {
-      workspace_.lanes[lane].token = places_[lane];
+      leave(lane);
       workspace_.lanes.next_run(workspace_.lanes[lane], scales_);
       follow(lane);
     }

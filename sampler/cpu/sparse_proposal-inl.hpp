@@ -48,6 +48,7 @@ class SparseProposal {
 
   /// Whether the stored counts of both rows still include the token.
   static constexpr bool kLeavesTokenIn = true;
+  static constexpr bool kUnrolled = false;
 
   SparseProposal(Rows& rows, const TopicScales& scales, Scratch& scratch)
       : rows_(rows),

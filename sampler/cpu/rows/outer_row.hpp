@@ -41,6 +41,8 @@ class OuterRow {
   /// topics.
   [[nodiscard]] Count* counts() { return counts_.data(); }
   void mark(Topic topic) { present_[topic / kGroup] |= bit(topic); }
+  /// Given a bit for each topic of the first group.
+  void mark_first(std::uint64_t topics) { present_[0] |= topics; }
   [[nodiscard]] OuterLevels& levels() { return levels_; }
 
   /// Moves a token, and keeps the weights, the filter and the masses true.
