@@ -85,9 +85,10 @@ TEST_CASE("a sketch is compared with its own cluster as if it had never been sum
     centroids.sum(members);
     std::vector<float> scores;
     const float best = centroids.compare(all[0], members[0], scores);
+    const double power = damped ? -0.1 : -0.25;
     const double share_of_word = damped ? std::sqrt(140.0 / 620) : 0.28;
-    CHECK(std::abs(scores[0] - (300.0 / kSketchNorm * share_of_word * std::pow(3, -0.1))) < 1e-3);
-    CHECK(std::abs(scores[1] - (400.0 / kSketchNorm * std::pow(2, -0.1))) < 1e-3);
+    CHECK(std::abs(scores[0] - (300.0 / kSketchNorm * share_of_word * std::pow(5, power))) < 1e-3);
+    CHECK(std::abs(scores[1] - (400.0 / kSketchNorm * std::pow(2, power))) < 1e-3);
     CHECK(best == scores[1]);
   }
 }

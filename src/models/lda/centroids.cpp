@@ -110,12 +110,13 @@ void Centroids::measure() {
   world_->allreduce(squares_);
 
   // The centroid of many sketches is a little like every sketch, and would swallow small clusters.
-  constexpr double kPowerOfSize = -0.1;
+  // Measured: with much more of a handicap, the sizes swing from pass to pass.
+  const double power_of_size = damped_ ? -0.1 : -0.25;
   scales_.assign(topics_, 1);
-  for (const Member member : members_) ++scales_[member.cluster];
+  for (const Member member : members_) scales_[member.cluster] += static_cast<float>(member.copies);
   for (std::uint32_t topic = 0; topic < topics_; ++topic) {
     const double length = std::sqrt(static_cast<double>(squares_[topic] + 1));
-    scales_[topic] = static_cast<float>(std::pow(scales_[topic], kPowerOfSize) / length / kSketchNorm);
+    scales_[topic] = static_cast<float>(std::pow(scales_[topic], power_of_size) / length / kSketchNorm);
   }
 }
 

@@ -33,7 +33,7 @@ class Centroids {
   /// Given a member for each of this rank's sketches. Collective.
   void sum(std::span<const Member> members);
 
-  /// Sets each cluster's cosine with a sketch, lowered a little for large clusters, and returns the largest.
+  /// Sets each cluster's cosine with a sketch, lowered for large clusters, and returns the largest.
   /// A sketch that was summed is taken out of its `own` cluster, or its rare words would hold it there.
   float compare(Sketch sketch, std::optional<Member> own, std::vector<float>& scores) const;
 
