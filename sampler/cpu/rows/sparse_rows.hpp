@@ -207,15 +207,18 @@ class SparseRows {
   void start_arena(std::size_t blocks) {
     slabs_.resize(1);
     if (slabs_[0].size() < blocks * kBlock) slabs_[0] = HugeArray<Entry>(blocks * kBlock);
-    free_ = slabs_[0];
+    arena_ = slabs_[0];
+    overflow_ = {};
     blocks_taken_ = 0;
   }
 
   Entry* allocate(std::size_t blocks) {
+    // After a clustered start most rows grow at once, and the threads would queue for a lock.
+    const std::size_t end = blocks_taken_ += blocks;
+    if (end * kBlock <= arena_.size()) return arena_.subspan((end - blocks) * kBlock).data();
     const std::scoped_lock lock(mutex_);
-    if (free_.size() < blocks * kBlock) free_ = slabs_.emplace_back((blocks + blocks_taken_) * kBlock);
-    blocks_taken_ += blocks;
-    return std::exchange(free_, free_.subspan(blocks * kBlock)).data();
+    if (overflow_.size() < blocks * kBlock) overflow_ = slabs_.emplace_back(end * kBlock);
+    return std::exchange(overflow_, overflow_.subspan(blocks * kBlock)).data();
   }
 
   Entry spare_{};
@@ -224,10 +227,11 @@ class SparseRows {
   bool weighed_ = false;
   std::atomic<std::size_t> entries_ = 0;  ///< When last filled or tidied.
 
-  alignas(kCacheLine) std::mutex mutex_;
+  alignas(kCacheLine) std::atomic<std::size_t> blocks_taken_ = 0;
+  std::span<Entry> arena_;  ///< The first slab.
+  std::mutex mutex_;
   std::vector<HugeArray<Entry>> slabs_;
-  std::span<Entry> free_;
-  std::size_t blocks_taken_ = 0;
+  std::span<Entry> overflow_;  ///< What is free in the last of any others.
 };
 
 }  // namespace lyre::cpu
