@@ -26,7 +26,7 @@ from bench.lyre_runs import DEFAULT_PROGRAM
 from bench.scoring import Scorer, WordTopicCounts
 from bench.trial import run
 
-ITERATIONS = (3, 5, 7, 10, 15, 20, 30, 50, 100, 200)
+ITERATIONS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100, 200)
 # A variational weight is never quite zero. Those under this share of beta are dropped, to keep scoring quick.
 NEGLIGIBLE = 1e-4
 

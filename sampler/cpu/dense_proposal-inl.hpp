@@ -222,7 +222,7 @@ class DenseProposal : public DenseTokens {
   HWY_INLINE void weigh_few(std::index_sequence<kStep...> /*steps*/) {
     const std::array factors{factors_at(kStep * kWidth, scales().priors().inner.data(), scales().bounds(),
                                         scales().prior_weights())...};
-#pragma GCC unroll 1
+#pragma GCC unroll 8
     for (std::size_t lane = 0; lane < kLanes; ++lane) {
       const Rows::Cell* const cells = this->cells(lane);
       const Count* const counts = this->counts(lane);

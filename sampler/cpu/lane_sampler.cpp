@@ -106,17 +106,26 @@ class LaneSampler {
     // The hardware loses track of so many slow streams.
     __builtin_prefetch(inner_rows + ahead);
     __builtin_prefetch(topics + ahead);
-    for (const std::size_t lane : lanes) {
-      const std::uint64_t place = places_[lane];
-      if constexpr (kReadOnly) rows_[lane] = inner_rows[place];
-      if constexpr (!kReadOnly) next_rows_[lane] = inner_rows[place + 1];
-      const Topic own = topics[place];
-      owns_[lane] = own;
-      // Now, or the processor would read these totals ahead of the last lanes' writes, and have to go back.
-      if (HWY_UNLIKELY(totals.take(own))) suspect(own);
-      proposal_.template begin<kReadOnly>(lane, inner_rows + place, own);
-      if constexpr (kReadOnly) proposal_.next_has_same_row(lane, inner_rows[place + 1] == inner_rows[place]);
+    if (Proposal::kUnrolled && HWY_LIKELY(lanes == kAllLanes)) {
+#pragma GCC unroll 8
+      for (std::size_t lane = 0; lane < kLanes; ++lane) begin<kReadOnly>(lane, inner_rows, topics, totals);
+    } else {
+      for (const std::size_t lane : lanes) begin<kReadOnly>(lane, inner_rows, topics, totals);
     }
+  }
+
+  template <bool kReadOnly>
+  HWY_INLINE void begin(std::size_t lane, const auto* inner_rows, const Topic* topics,
+                        const TopicScales::Totals& totals) {
+    const std::uint64_t place = places_[lane];
+    if constexpr (kReadOnly) rows_[lane] = inner_rows[place];
+    if constexpr (!kReadOnly) next_rows_[lane] = inner_rows[place + 1];
+    const Topic own = topics[place];
+    owns_[lane] = own;
+    // Now, or the processor would read these totals ahead of the last lanes' writes, and have to go back.
+    if (HWY_UNLIKELY(totals.take(own))) suspect(own);
+    proposal_.template begin<kReadOnly>(lane, inner_rows + place, own);
+    if constexpr (kReadOnly) proposal_.next_has_same_row(lane, inner_rows[place + 1] == inner_rows[place]);
   }
 
   HWY_INLINE void accept(std::size_t lane, Topic* topics, const TopicScales::Totals& totals) {
