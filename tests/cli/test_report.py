@@ -275,6 +275,7 @@ def test_the_tutorial_goes_from_a_csv_to_a_figure(lyre, request):
     picture(shown, "sweep")
 
     shown.open(lyre.folder / "news.html")
+    shown.click("#map circle[data-topic='0']")
     figure = saved_chart(shown, "#topic-groups")
     assert figure[0] == "Share of topic 0 (My first topic) by year"
     assert {"2010", "2024", "0%", "n"} <= set(figure)
