@@ -209,7 +209,8 @@ def test_names_that_are_typed_are_saved_as_a_file_that_the_command_reads(lyre, a
     shown.enter("name", name)
     shutil.copy(shown.save("#save-names"), lyre.folder / "run")
     assert page("run").texts("#topic-title") == [f"{topic}: {name}"]
-    assert f"'{name}" in [row["name"] for row in saved_rows(shown, "#topics-save")]
+    names = {f"Topic {row['topic']}": row["name"] for row in saved_rows(shown, "#topics-save")}
+    assert names[topic] == f"'{name}"
     assert name in saved_chart(shown, "#topics-save")
 
 
